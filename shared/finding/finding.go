@@ -1,0 +1,94 @@
+// Package finding holds what nodemeta reports: findings, changes, and the result that carries both.
+// The JSON field names are a contract with users.
+package finding
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Severity is Error or Warning.
+type Severity string
+
+// An error breaks something now or at the next launch. A warning may.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Evidence says how a finding is known, and so what can close it.
+type Evidence string
+
+// The kinds of evidence.
+const (
+	Reading     Evidence = ""        // live state shows it
+	Confirmed   Evidence = "refusal" // AWS refused a call, and live state shows why
+	RefusalOnly Evidence = "event"   // AWS refused a call, and no later read can tell whether it still would
+)
+
+// Finding is one fault on one resource.
+type Finding struct {
+	ID             string   `json:"id"`
+	Rule           string   `json:"rule"`
+	Severity       Severity `json:"severity"`
+	Resource       string   `json:"resource"`
+	Region         string   `json:"region,omitempty"`
+	LaunchTemplate string   `json:"launchTemplate,omitempty"`
+	Version        int      `json:"version,omitempty"`
+	Keys           []string `json:"keys"`
+	Message        string   `json:"message"`
+	Fix            string   `json:"fix"`
+	Muted          bool     `json:"muted,omitempty"`
+	File           string   `json:"file,omitempty"`
+	Line           int      `json:"line,omitempty"`
+
+	Scope    Scope    `json:"-"` // what must be read to close it
+	Evidence Evidence `json:"-"`
+	Cause    string   `json:"-"` // set when one thing can break many resources, so that they share a notification
+}
+
+// Fails reports whether the finding makes a command exit with 1.
+func (f Finding) Fails() bool { return f.Severity == Error && !f.Muted }
+
+// Hash is the short, stable digest of its parts that serves as a finding's id.
+func Hash(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:6])
+}
+
+// Quote lists users' text for a message, each item in quotes.
+func Quote(items ...string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = strconv.Quote(item)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// Shell makes users' text one word of a POSIX shell command.
+func Shell(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=@,+"
+	if word != "" && strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// Plain shows users' text as it is when that is safe on a terminal, and quoted otherwise.
+func Plain(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// Count is "1 group" or "2 groups".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

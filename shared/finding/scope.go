@@ -1,0 +1,47 @@
+package finding
+
+import (
+	"net/url"
+	"strings"
+)
+
+// Scope is a path to a resource, such as "cluster/prod/gpu/". A shorter path holds the longer ones under it,
+// and the empty one holds everything. Scopes are stored in the findings table.
+type Scope string
+
+// ScopeOf joins the steps of a path.
+func ScopeOf(steps ...string) Scope {
+	var path strings.Builder
+	for _, step := range steps {
+		path.WriteString(url.PathEscape(step) + "/")
+	}
+	return Scope(path.String())
+}
+
+// Holds reports whether other is s or lies under it.
+func (s Scope) Holds(other Scope) bool { return strings.HasPrefix(string(other), string(s)) }
+
+// Coverage is what a run read completely. Only there does the absence of a finding mean that it is fixed.
+type Coverage struct {
+	Read   []Scope
+	Except []Scope // parts of Read that failed or were left to another run
+	// Launched holds the resources that have just launched an instance, which disproves an earlier refusal.
+	Launched []Scope
+}
+
+// Covers reports whether the run would have seen the finding if it still held.
+func (c Coverage) Covers(f Finding) bool {
+	if f.Evidence == RefusalOnly {
+		return anyHolds(c.Launched, f.Scope)
+	}
+	return anyHolds(c.Read, f.Scope) && !anyHolds(c.Except, f.Scope)
+}
+
+func anyHolds(scopes []Scope, other Scope) bool {
+	for _, scope := range scopes {
+		if scope.Holds(other) {
+			return true
+		}
+	}
+	return false
+}

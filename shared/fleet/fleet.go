@@ -1,0 +1,126 @@
+// Package fleet is the plain data that describes an account's nodes: node groups, Auto Scaling groups,
+// launch templates and instance types. The cloud package fills it in, and the pure packages decide on it.
+package fleet
+
+import "strings"
+
+// Tag keys with which users steer nodemeta. Each takes effect when its value is "true".
+const (
+	IgnoreTag = "nodemeta:ignore"
+	EnableTag = "nodemeta:enable"
+	MuteTag   = "nodemeta:mute"
+)
+
+// Prefixes of the tags that declare a reserved label or taint for nodelabel.
+const (
+	DeclaredLabel = "nodemeta:label/"
+	DeclaredTaint = "nodemeta:taint/"
+)
+
+// Tag keys by which EKS links a group or a template to its node group.
+const (
+	ClusterTag   = "eks:cluster-name"
+	NodeGroupTag = "eks:nodegroup-name"
+)
+
+// ClusterKeyPrefix starts the tag by which Kubernetes finds a cluster's instances.
+const ClusterKeyPrefix = "kubernetes.io/cluster/"
+
+// IsTrue reads the value of a steering tag. CloudFormation and PowerShell often capitalise it.
+func IsTrue(value string) bool { return strings.EqualFold(value, "true") }
+
+// Tag is a tag on an Auto Scaling group.
+type Tag struct {
+	Key, Value string
+	AtLaunch   bool // PropagateAtLaunch
+}
+
+// Tags holds each key at most once.
+type Tags []Tag
+
+// Get finds a tag by its key.
+func (tags Tags) Get(key string) (Tag, bool) {
+	for _, tag := range tags {
+		if tag.Key == key {
+			return tag, true
+		}
+	}
+	return Tag{}, false
+}
+
+// Value is empty for a tag that is absent.
+func (tags Tags) Value(key string) string {
+	tag, _ := tags.Get(key)
+	return tag.Value
+}
+
+// Map gives the values by key.
+func (tags Tags) Map() map[string]string {
+	values := make(map[string]string, len(tags))
+	for _, tag := range tags {
+		values[tag.Key] = tag.Value
+	}
+	return values
+}
+
+// NodeGroup is an EKS managed node group.
+type NodeGroup struct {
+	Cluster, Name string
+	Status        string
+	Labels        map[string]string
+	Taints        []Taint
+	Tags          map[string]string
+	CapacityType  string
+	AMIType       string
+	DiskGiB       int // 0 when the user supplied a template
+	InstanceTypes []string
+	Template      TemplateRef // the user's own, if any, and not the copy that the group launches
+	Groups        []string    // names of its Auto Scaling groups
+}
+
+// Changing reports whether EKS is still at work on the node group.
+func (n NodeGroup) Changing() bool { return n.Status == "CREATING" || n.Status == "UPDATING" }
+
+// Leaving reports whether the node group is being deleted.
+func (n NodeGroup) Leaving() bool { return strings.HasPrefix(n.Status, "DELET") }
+
+// Group is an Auto Scaling group.
+type Group struct {
+	Name     string
+	Tags     Tags
+	Deleting bool
+	// Templates are the versions that it really launches. Base is the one that it names first,
+	// which is not among them when every override of a mixed group has its own.
+	Templates           []TemplateRef
+	Base                TemplateRef
+	LaunchConfiguration string
+	InstanceTypes       []string // of its overrides
+	ByAttributes        bool     // an override picks its types by requirements
+	Instances           []string // ids; filled only on request
+}
+
+// NodeGroup names the managed node group that the group's tags claim.
+func (g Group) NodeGroup() (cluster, name string, managed bool) {
+	cluster, name = g.Tags.Value(ClusterTag), g.Tags.Value(NodeGroupTag)
+	return cluster, name, cluster != "" && name != ""
+}
+
+// Cluster is the cluster that the group's tags name, or empty.
+func (g Group) Cluster() string {
+	for _, tag := range g.Tags {
+		if name, ok := strings.CutPrefix(tag.Key, ClusterKeyPrefix); ok {
+			return name
+		}
+	}
+	return g.Tags.Value(ClusterTag)
+}
+
+// Uses reports whether the group launches any version of the template.
+func (g Group) Uses(template TemplateRef) bool {
+	for _, ref := range g.Templates {
+		if ref.SameTemplate(template) {
+			return true
+		}
+	}
+	return false
+}
