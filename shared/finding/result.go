@@ -35,7 +35,9 @@ type Result struct {
 	Findings []Finding `json:"findings"`
 
 	Coverage Coverage `json:"-"`
-	Swept    bool     `json:"-"` // the run was, or ended, a sweep
+	// Faults are failed reads that a finding already speaks of. They count as failures, but are not worth a retry.
+	Faults []error `json:"-"`
+	Swept  bool    `json:"-"` // the run was, or ended, a sweep
 }
 
 // Add merges another run into r.
@@ -45,6 +47,7 @@ func (r *Result) Add(other Result) {
 	r.Coverage.Read = append(r.Coverage.Read, other.Coverage.Read...)
 	r.Coverage.Except = append(r.Coverage.Except, other.Coverage.Except...)
 	r.Coverage.Launched = append(r.Coverage.Launched, other.Coverage.Launched...)
+	r.Faults = append(r.Faults, other.Faults...)
 	r.Swept = r.Swept || other.Swept
 }
 

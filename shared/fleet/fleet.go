@@ -96,7 +96,16 @@ type Group struct {
 	LaunchConfiguration string
 	InstanceTypes       []string // of its overrides
 	ByAttributes        bool     // an override picks its types by requirements
+	OwnImages           bool     // an override names its own AMI
 	Instances           []string // ids; filled only on request
+}
+
+// Instance is an EC2 instance.
+type Instance struct {
+	ID, PrivateDNS string
+	Alive          bool // pending or running
+	MetadataTags   Setting
+	TagKeys        []string
 }
 
 // NodeGroup names the managed node group that the group's tags claim.
@@ -124,3 +133,6 @@ func (g Group) Uses(template TemplateRef) bool {
 	}
 	return false
 }
+
+// Muted reports whether the group's findings should notify nobody.
+func (g Group) Muted() bool { return IsTrue(g.Tags.Value(MuteTag)) }

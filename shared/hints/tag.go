@@ -22,6 +22,28 @@ const (
 	OptionPrefix   = Prefix + "autoscaling-options/"
 )
 
+// Family is the kind of a tag. When not all tags fit on a group, the earlier families come first.
+type Family int
+
+// Copied is any tag that is no hint.
+const (
+	Taint Family = iota
+	Resource
+	Option
+	Label
+	Copied
+)
+
+// FamilyOf tells a tag's family from its key.
+func FamilyOf(key string) Family {
+	for family, prefix := range [...]string{Taint: TaintPrefix, Resource: ResourcePrefix, Option: OptionPrefix, Label: LabelPrefix} {
+		if strings.HasPrefix(key, prefix) {
+			return Family(family)
+		}
+	}
+	return Copied
+}
+
 // Unusable says why Cluster Autoscaler would drop or misread a tag. It is empty for a good hint, and for a tag
 // that is not meant as one.
 func Unusable(key, value string) string {

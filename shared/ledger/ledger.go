@@ -40,7 +40,7 @@ var wellFormed = regexp.MustCompile(`^v1:([A-Za-z0-9_-]{5})*$`)
 // State is a group's tags, split by owner.
 type State struct {
 	Ours, Others fleet.Tags
-	ledger       *fleet.Tag
+	ledger       fleet.Tag // zero when there is none
 }
 
 // Read splits a group's tags. It fails if the ledger is damaged or from a newer version, and then nothing may be written.
@@ -54,7 +54,7 @@ func Read(tags fleet.Tags) (State, error) {
 		for rest := tag.Value[len(version):]; rest != ""; rest = rest[claimLength:] {
 			claims[rest[:claimLength]] = true
 		}
-		state.ledger = &tag
+		state.ledger = tag
 	}
 	for _, tag := range tags {
 		switch {

@@ -1,0 +1,94 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/hints"
+)
+
+// Plan says what becomes of each wanted tag:
+//
+//	the group has                   then
+//	no tag with the key             it is set, if there is room
+//	our tag                         it stays, or is set again if its value or launch flag is wrong
+//	another's tag, same value       it stays theirs
+//	another's tag, another value    a conflict; with adopt, a hint is overwritten and becomes ours
+//
+// Whatever else is ours is deleted.
+type Plan struct {
+	Keep                       fleet.Tags // ours, once the plan is applied
+	Conflicts, NoRoom, TooLong fleet.Tags // wanted, and left out
+
+	from State
+}
+
+// Plan decides which of the wanted tags the group gets. Within a family, earlier tags have first call on the room.
+func (s State) Plan(wanted fleet.Tags, adopt bool) Plan {
+	plan := Plan{from: s}
+	room := Fill - 1 - counted(s.Others)
+	full, taintMissing := false, false
+	byFamily := func(a, b fleet.Tag) int { return cmp.Compare(hints.FamilyOf(a.Key), hints.FamilyOf(b.Key)) }
+	for _, tag := range slices.SortedStableFunc(slices.Values(wanted), byFamily) {
+		family := hints.FamilyOf(tag.Key)
+		theirs, taken := s.Others.Get(tag.Key)
+		slots := 1
+		if taken {
+			slots = 0
+		}
+		// Labels without their taint would wake the group for pods that can never run on it.
+		withheld := family == hints.Label && taintMissing
+		switch {
+		case taken && theirs.Value == tag.Value:
+		case taken && (!adopt || family == hints.Copied || full || room < 0 || withheld):
+			plan.Conflicts = append(plan.Conflicts, tag)
+		case utf8.RuneCountInString(tag.Key) > MaxKeyLength || utf8.RuneCountInString(tag.Value) > maxValueLength:
+			plan.TooLong = append(plan.TooLong, tag)
+			taintMissing = taintMissing || family == hints.Taint
+		case withheld:
+			plan.NoRoom = append(plan.NoRoom, tag)
+		case room < slots:
+			// Nothing later is adopted either, or the next plan would give its slot to this tag.
+			full = true
+			plan.NoRoom = append(plan.NoRoom, tag)
+			taintMissing = taintMissing || family == hints.Taint
+		default:
+			room -= slots
+			plan.Keep = append(plan.Keep, tag)
+		}
+	}
+	return plan
+}
+
+// counted is how many of the tags count towards a group's limit.
+func counted(tags fleet.Tags) int {
+	n := 0
+	for _, tag := range tags {
+		if !strings.HasPrefix(tag.Key, "aws:") {
+			n++
+		}
+	}
+	return n
+}
+
+// Settled reports whether applying the plan would write nothing, not even the ledger.
+func (p Plan) Settled() bool {
+	_, trim := p.from.trim()
+	return len(p.Stale()) == 0 && len(p.Missing()) == 0 && !trim
+}
+
+// Stale lists our tags that are no longer wanted.
+func (p Plan) Stale() fleet.Tags {
+	return slices.DeleteFunc(slices.Clone(p.from.Ours), func(tag fleet.Tag) bool {
+		_, kept := p.Keep.Get(tag.Key)
+		return kept
+	})
+}
+
+// Missing lists the tags to set.
+func (p Plan) Missing() fleet.Tags {
+	return slices.DeleteFunc(slices.Clone(p.Keep), func(tag fleet.Tag) bool { return slices.Contains(p.from.Ours, tag) })
+}
