@@ -2,7 +2,10 @@
 // EC2 refuses an instance that has a key which could not be a path in the metadata service.
 package imds
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-=.,_:@"
 
@@ -16,13 +19,15 @@ func LegalKey(key string) bool {
 	return strings.Trim(key, keyCharacters) == ""
 }
 
+// quotedKey finds the opening quote at the start of a word, since a wrapper may hold an apostrophe of its own.
+var quotedKey = regexp.MustCompile(`(?s)\B'(.*)'$`)
+
 // RefusedKey recognises AWS's error for this fault inside any wrapper, and gives the one key that it names.
 // The key is empty if the text has lost it.
 func RefusedKey(message string) (key string, refused bool) {
 	before, _, refused := strings.Cut(message, " is not a valid tag key. Tag keys must match pattern")
-	if !refused {
-		return "", false
+	if match := quotedKey.FindStringSubmatch(before); refused && match != nil {
+		key = match[1]
 	}
-	_, quoted, _ := strings.Cut(before, "'")
-	return strings.TrimSuffix(quoted, "'"), true
+	return key, refused
 }

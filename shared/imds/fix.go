@@ -1,0 +1,149 @@
+package imds
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodemeta/shared/finding"
+	"nodemeta/shared/fleet"
+)
+
+// Place is what a fix needs to know beyond the verdict.
+type Place struct {
+	Region       string
+	TemplateTags map[string]string
+	NodeGroup    bool // EKS refused a node group that is built on this, the user's own, template
+}
+
+const sideEffect = "Software that reads its tags from instance metadata will stop seeing them."
+
+// Fix says what to do. A command, where there is one, stands alone on the last line.
+func (v Verdict) Fix(place Place) string {
+	if v.Source == Unknown {
+		return "Allow ec2:GetInstanceMetadataDefaults, or see for yourself whether InstanceMetadataTags is enabled:\n" +
+			command(place.Region, "get-instance-metadata-defaults")
+	}
+	if owner := v.owner(place); owner != "" {
+		return strings.TrimSpace(owner + " " + v.clearDefault(place))
+	}
+	switch {
+	case v.Source == ByRequest:
+		return v.rename() + "Launch with InstanceMetadataTags=disabled, keeping the other metadata options. " + sideEffect
+	case v.Content.TemplateID == "" && v.Content.Name != "":
+		return strings.TrimSpace(v.rename() + "A launch configuration cannot turn the option off: move the group to a launch template " +
+			"with InstanceMetadataTags=disabled. " + v.clearDefault(place))
+	case v.Content.TemplateID == "":
+		return strings.TrimSpace(v.rename() + "Set InstanceMetadataTags=disabled in the request or in its launch template, " +
+			"keeping the other metadata options. " + v.clearDefault(place))
+	case v.Content.Metadata.Tags == fleet.Disabled:
+		return "The template version in use now has the option disabled, so this may be fixed already. If launches still fail, " +
+			"look for InstanceMetadataTags in the request, or in the template of an instance refresh."
+	}
+	return v.rename() + v.newVersion(place)
+}
+
+// owner is advice for a template that belongs to a service, which would undo an edit or be broken by it.
+func (v Verdict) owner(place Place) string {
+	cluster, name, managed := v.Group.NodeGroup()
+	if !managed {
+		cluster, name = place.TemplateTags[fleet.ClusterTag], place.TemplateTags[fleet.NodeGroupTag]
+	}
+	switch {
+	case name != "" && cluster != "" && !place.NodeGroup:
+		return fmt.Sprintf("EKS owns this template, a copy made for node group %q, so do not edit it. You can set InstanceMetadataTags=disabled "+
+			"in a launch template of your own and update the node group, which replaces its nodes; whether EKS carries that "+
+			"into its copy is not documented, so check again afterwards.", cluster+"/"+name)
+	case v.byKarpenter(place):
+		return "Karpenter owns this template, so do not edit it. Upgrade Karpenter: from v1.1.0 it disables instance metadata tags in the templates that it makes."
+	case v.Content.Operator != "":
+		return fmt.Sprintf("%q manages this template, so do not edit it: turn instance metadata tags off, or rename the keys, in the configuration of that service.", v.Content.Operator)
+	}
+	return ""
+}
+
+func (v Verdict) byKarpenter(place Place) bool {
+	marks := slices.Concat(v.Request.Keys, []string{v.Content.Name, v.Ref.Name})
+	for key := range place.TemplateTags {
+		marks = append(marks, key)
+	}
+	// karpenter.sh/discovery is no mark: people put it on anything.
+	return slices.ContainsFunc(marks, func(mark string) bool {
+		return strings.HasPrefix(mark, "karpenter.k8s.aws/") || mark == "karpenter.sh/nodepool" || mark == "karpenter.sh/provisioner-name"
+	})
+}
+
+// rename is advice for keys that are plainly the user's. Kubernetes and its tools find instances by theirs.
+func (v Verdict) rename() string {
+	keys := v.Keys()
+	if slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, fleet.ClusterKeyPrefix) }) {
+		return "Keep the " + fleet.ClusterKeyPrefix + "* tag, which Kubernetes needs. "
+	}
+	ofATool := func(key string) bool {
+		domain, _, _ := strings.Cut(key, "/")
+		return domain != key && strings.Contains(domain, ".")
+	}
+	if len(keys) == 0 || slices.ContainsFunc(keys, ofATool) {
+		return ""
+	}
+	return "Rename the keys to use only letters, digits and + - = . , _ : @ (whatever reads them must follow), or turn the option off. "
+}
+
+func (v Verdict) clearDefault(place Place) string {
+	switch {
+	case v.Source != ByDefault:
+		return ""
+	case v.Default.Assumed:
+		return "Leave the account default off until that is done."
+	case v.Default.ByPolicy:
+		return "This account cannot change the default: ask the owner of the declarative policy to change " +
+			"ec2_attributes.instance_metadata_defaults.instance_metadata_tags."
+	}
+	return "Or clear the account default, which fixes every launch in the region that inherits it, and breaks any that relies on it:\n" +
+		command(place.Region, "modify-instance-metadata-defaults", "--instance-metadata-tags", "no-preference")
+}
+
+func (v Verdict) newVersion(place Place) string {
+	steps := []string{"Make a template version with InstanceMetadataTags=disabled"}
+	switch {
+	case place.NodeGroup:
+		steps[0] += " and use it for the node group; whether EKS carries that over an enabled account default is not documented."
+	case v.Ref.Selector() == fleet.Latest:
+		steps[0] += "; it takes effect at once."
+	case v.Ref.Pinned():
+		steps[0] += ", then launch that version; whatever follows $Latest gets it at once."
+	default:
+		steps[0] += ", then make it the default version; whatever follows $Latest gets it at once."
+	}
+	steps = append(steps, sideEffect)
+	if v.Content.HasSnapshots {
+		steps = append(steps, "Check that the new version keeps the snapshot ids of its volumes.")
+	}
+	steps = append(steps, "If code manages the template, change it there. The command repeats all of MetadataOptions, "+
+		"because a new version replaces them whole:\n")
+
+	data := struct{ MetadataOptions fleet.MetadataOptions }{v.Content.Metadata}
+	data.MetadataOptions.Tags = fleet.Disabled
+	encoded, _ := json.Marshal(data) // strings and a number cannot fail
+	return strings.Join(steps, " ") + command(place.Region, "create-launch-template-version", "--launch-template-id", v.Content.TemplateID,
+		"--source-version", fmt.Sprint(v.Content.Number), "--launch-template-data", string(encoded))
+}
+
+// InstanceFix says what to do about a call on a running instance: one that adds tags, or one that enables the option.
+func InstanceFix(region, instance string, enabling bool) string {
+	if enabling {
+		return "Leave the option off on this instance, or first rename those keys that are your own. Keep any " +
+			fleet.ClusterKeyPrefix + "* tag, which Kubernetes needs."
+	}
+	return "Use a key of only letters, digits and + - = . , _ : @ if the key is your own, or turn the option off on the instance. " + sideEffect + "\n" +
+		command(region, "modify-instance-metadata-options", "--instance-id", instance, "--instance-metadata-tags", "disabled")
+}
+
+func command(region string, words ...string) string {
+	line := "aws ec2"
+	for _, word := range append(words, "--region", region) {
+		line += " " + finding.Shell(word)
+	}
+	return line
+}
