@@ -38,6 +38,9 @@ type Result struct {
 	// Faults are failed reads that a finding already speaks of. They count as failures, but are not worth a retry.
 	Faults []error `json:"-"`
 	Swept  bool    `json:"-"` // the run was, or ended, a sweep
+	Wait   bool    `json:"-"` // the subject is still changing, so its message should come back
+	// Repeated marks the remembered answer to an earlier run, which has been reported already.
+	Repeated bool `json:"-"`
 }
 
 // Add merges another run into r.
@@ -48,7 +51,7 @@ func (r *Result) Add(other Result) {
 	r.Coverage.Except = append(r.Coverage.Except, other.Coverage.Except...)
 	r.Coverage.Launched = append(r.Coverage.Launched, other.Coverage.Launched...)
 	r.Faults = append(r.Faults, other.Faults...)
-	r.Swept = r.Swept || other.Swept
+	r.Swept, r.Wait = r.Swept || other.Swept, r.Wait || other.Wait
 }
 
 // Identify gives each finding its id, which is the same from an event and from a sweep, and tidies r.

@@ -29,12 +29,12 @@ type Coverage struct {
 	Launched []Scope
 }
 
-// Covers reports whether the run would have seen the finding if it still held.
-func (c Coverage) Covers(f Finding) bool {
-	if f.Evidence == RefusalOnly {
-		return anyHolds(c.Launched, f.Scope)
+// Covers reports whether the run would have seen a finding in this scope if it still held.
+func (c Coverage) Covers(scope Scope, evidence Evidence) bool {
+	if evidence == RefusalOnly {
+		return anyHolds(c.Launched, scope)
 	}
-	return anyHolds(c.Read, f.Scope) && !anyHolds(c.Except, f.Scope)
+	return anyHolds(c.Read, scope) && !anyHolds(c.Except, scope)
 }
 
 func anyHolds(scopes []Scope, other Scope) bool {

@@ -136,3 +136,10 @@ func (g Group) Uses(template TemplateRef) bool {
 
 // Muted reports whether the group's findings should notify nobody.
 func (g Group) Muted() bool { return IsTrue(g.Tags.Value(MuteTag)) }
+
+// Endpoint is a cluster's Kubernetes API.
+type Endpoint struct {
+	Cluster, URL string
+	CA           []byte // PEM
+	Private      bool   // it has no public address
+}

@@ -13,7 +13,7 @@ import (
 // Place is what a fix needs to know beyond the verdict.
 type Place struct {
 	Region       string
-	TemplateTags map[string]string
+	TemplateTags fleet.Tags
 	NodeGroup    bool // EKS refused a node group that is built on this, the user's own, template
 }
 
@@ -48,7 +48,7 @@ func (v Verdict) Fix(place Place) string {
 func (v Verdict) owner(place Place) string {
 	cluster, name, managed := v.Group.NodeGroup()
 	if !managed {
-		cluster, name = place.TemplateTags[fleet.ClusterTag], place.TemplateTags[fleet.NodeGroupTag]
+		cluster, name = place.TemplateTags.Value(fleet.ClusterTag), place.TemplateTags.Value(fleet.NodeGroupTag)
 	}
 	switch {
 	case name != "" && cluster != "" && !place.NodeGroup:
@@ -65,8 +65,8 @@ func (v Verdict) owner(place Place) string {
 
 func (v Verdict) byKarpenter(place Place) bool {
 	marks := slices.Concat(v.Request.Keys, []string{v.Content.Name, v.Ref.Name})
-	for key := range place.TemplateTags {
-		marks = append(marks, key)
+	for _, tag := range place.TemplateTags {
+		marks = append(marks, tag.Key)
 	}
 	// karpenter.sh/discovery is no mark: people put it on anything.
 	return slices.ContainsFunc(marks, func(mark string) bool {

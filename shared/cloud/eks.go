@@ -1,0 +1,110 @@
+package cloud
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"nodemeta/shared/fleet"
+)
+
+// EKSAPI is what nodemeta asks of EKS.
+type EKSAPI interface {
+	eks.ListClustersAPIClient
+	eks.ListNodegroupsAPIClient
+	eks.DescribeClusterAPIClient
+	eks.DescribeNodegroupAPIClient
+	DescribeUpdate(context.Context, *eks.DescribeUpdateInput, ...func(*eks.Options)) (*eks.DescribeUpdateOutput, error)
+}
+
+// Clusters lists the region's clusters.
+func (c *Client) Clusters(ctx context.Context) (names []string, err error) {
+	err = pages(ctx, c.eks, "eks:ListClusters", eks.NewListClustersPaginator(c.api.EKS, &eks.ListClustersInput{MaxResults: aws.Int32(100)}),
+		func(page *eks.ListClustersOutput) { names = append(names, page.Clusters...) })
+	return names, about(err, "list clusters")
+}
+
+// NodeGroupNames lists a cluster's managed node groups. A cluster that is gone has none.
+func (c *Client) NodeGroupNames(ctx context.Context, cluster string) (names []string, err error) {
+	in := &eks.ListNodegroupsInput{ClusterName: &cluster, MaxResults: aws.Int32(100)}
+	err = pages(ctx, c.eks, "eks:ListNodegroups", eks.NewListNodegroupsPaginator(c.api.EKS, in),
+		func(page *eks.ListNodegroupsOutput) { names = append(names, page.Nodegroups...) })
+	if errors.Is(err, ErrGone) {
+		return nil, nil
+	}
+	return names, about(err, "list node groups of cluster %q", cluster)
+}
+
+var effects = map[types.TaintEffect]fleet.Effect{
+	types.TaintEffectNoSchedule:       fleet.NoSchedule,
+	types.TaintEffectNoExecute:        fleet.NoExecute,
+	types.TaintEffectPreferNoSchedule: fleet.PreferNoSchedule,
+}
+
+// NodeGroup reads a managed node group, or fails with ErrGone.
+func (c *Client) NodeGroup(ctx context.Context, cluster, name string) (fleet.NodeGroup, error) {
+	out, err := call(ctx, c.eks, "eks:DescribeNodegroup", c.api.EKS.DescribeNodegroup, &eks.DescribeNodegroupInput{ClusterName: &cluster, NodegroupName: &name})
+	if err == nil && out.Nodegroup == nil {
+		err = errEmptyReply
+	}
+	if err != nil {
+		return fleet.NodeGroup{}, about(err, "describe node group %q", cluster+"/"+name)
+	}
+	n := out.Nodegroup
+	group := fleet.NodeGroup{
+		Cluster: cluster, Name: name, Status: string(n.Status), Labels: n.Labels, Tags: n.Tags,
+		CapacityType: string(n.CapacityType), AMIType: string(n.AmiType), DiskGiB: int(aws.ToInt32(n.DiskSize)), InstanceTypes: n.InstanceTypes,
+	}
+	for _, taint := range n.Taints {
+		group.Taints = append(group.Taints, fleet.Taint{Key: aws.ToString(taint.Key), Value: aws.ToString(taint.Value), Effect: effects[taint.Effect]})
+	}
+	if t := n.LaunchTemplate; t != nil {
+		group.Template = fleet.TemplateRef{ID: aws.ToString(t.Id), Name: aws.ToString(t.Name), Version: aws.ToString(t.Version)}
+	}
+	if n.Resources != nil {
+		for _, asg := range n.Resources.AutoScalingGroups {
+			if asg.Name != nil {
+				group.Groups = append(group.Groups, *asg.Name)
+			}
+		}
+	}
+	return group, nil
+}
+
+var errEmptyReply = errors.New("the reply is empty")
+
+// Updating reports whether an update of a node group is still in progress.
+func (c *Client) Updating(ctx context.Context, cluster, nodeGroup, id string) (bool, error) {
+	in := &eks.DescribeUpdateInput{Name: &cluster, NodegroupName: &nodeGroup, UpdateId: &id}
+	out, err := call(ctx, c.eks, "eks:DescribeUpdate", c.api.EKS.DescribeUpdate, in)
+	switch {
+	case errors.Is(err, ErrGone):
+		return false, nil
+	case err != nil:
+		return false, about(err, "describe update of node group %q", cluster+"/"+nodeGroup)
+	}
+	return out.Update != nil && out.Update.Status == types.UpdateStatusInProgress, nil
+}
+
+// Endpoint reads where a cluster's Kubernetes API is, or fails with ErrGone.
+func (c *Client) Endpoint(ctx context.Context, cluster string) (fleet.Endpoint, error) {
+	out, err := call(ctx, c.eks, "eks:DescribeCluster", c.api.EKS.DescribeCluster, &eks.DescribeClusterInput{Name: &cluster})
+	if err == nil && out.Cluster == nil {
+		err = errEmptyReply
+	}
+	if err != nil {
+		return fleet.Endpoint{}, about(err, "describe cluster %q", cluster)
+	}
+	endpoint := fleet.Endpoint{Cluster: cluster, URL: aws.ToString(out.Cluster.Endpoint)}
+	if vpc := out.Cluster.ResourcesVpcConfig; vpc != nil {
+		endpoint.Private = !vpc.EndpointPublicAccess
+	}
+	if ca := out.Cluster.CertificateAuthority; ca != nil {
+		endpoint.CA, err = base64.StdEncoding.DecodeString(aws.ToString(ca.Data))
+	}
+	return endpoint, about(err, "decode the certificate of cluster %q", cluster)
+}
