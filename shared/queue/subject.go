@@ -1,0 +1,88 @@
+package queue
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"nodemeta/shared/finding"
+)
+
+// Kind says which of a subject's names apply.
+type Kind string
+
+// The kinds of subject.
+const (
+	NodeGroup   Kind = "nodegroup"    // Cluster, NodeGroup, and perhaps UpdateID
+	Group       Kind = "group"        // a self-managed Auto Scaling group: Group
+	Instance    Kind = "instance"     // Group, Instance
+	Cluster     Kind = "cluster"      // a sweep of one cluster: Cluster
+	SelfManaged Kind = "self-managed" // a sweep of the self-managed groups
+)
+
+// Subject is a message's body. It only names something: whoever takes it reads the live state.
+type Subject struct {
+	Kind      Kind   `json:"kind"`
+	Cluster   string `json:"cluster,omitempty"`
+	NodeGroup string `json:"nodegroup,omitempty"`
+	UpdateID  string `json:"update,omitempty"`
+	Group     string `json:"group,omitempty"`
+	Instance  string `json:"instance,omitempty"`
+	// DelaySeconds holds the message back after it is sent. A FIFO queue has no delay for one message,
+	// so its first delivery only hides it for that long.
+	DelaySeconds int `json:"delay,omitempty"`
+	// EndsSweep marks the last message of a sweep.
+	EndsSweep bool `json:"endsSweep,omitempty"`
+}
+
+// formatVersion is that of a message's body.
+const formatVersion = 1
+
+type body struct {
+	Version int `json:"v"`
+	Subject
+}
+
+// ErrUnreadable marks a message that this version does not understand. It is left for the dead-letter queue.
+var ErrUnreadable = errors.New("unreadable message")
+
+// Decode reads a message's body.
+func Decode(text string) (Subject, error) {
+	var b body
+	if err := json.Unmarshal([]byte(text), &b); err != nil {
+		return Subject{}, fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	if b.Version != formatVersion {
+		return Subject{}, fmt.Errorf("%w: its format is version %d, not %d", ErrUnreadable, b.Version, formatVersion)
+	}
+	return b.Subject, nil
+}
+
+func (s Subject) encode() string {
+	text, _ := json.Marshal(body{formatVersion, s}) // strings and numbers cannot fail
+	return string(text)
+}
+
+// lock is the message group. SQS delivers one message of a group at a time, and two writers on one
+// Auto Scaling group would orphan tags. It must stay the same between releases, which overlap in an upgrade.
+func (s Subject) lock() string {
+	return finding.Hash(string(s.Kind), s.Cluster+"/"+s.NodeGroup, s.Group, s.Instance)
+}
+
+// A first sweep makes about this much work for each cluster. The whole sweep ends well before the next begins.
+const (
+	sweepStep = 10 * time.Second
+	sweepSpan = 40 * time.Minute
+)
+
+// Sweep spreads the messages of a sweep over time, so that a live event never waits behind all the work that they make.
+// A FIFO queue has no priorities, and a second queue would not share its locks.
+func Sweep(subjects []Subject) []Subject {
+	for i := range subjects {
+		step := min(sweepStep, sweepSpan/time.Duration(len(subjects)))
+		subjects[i].DelaySeconds = int((step * time.Duration(i)).Seconds())
+		subjects[i].EndsSweep = i == len(subjects)-1
+	}
+	return subjects
+}
