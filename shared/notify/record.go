@@ -1,0 +1,109 @@
+package notify
+
+import (
+	"slices"
+	"time"
+
+	"nodemeta/shared/finding"
+)
+
+const (
+	// lifetime is how long a finding stays open when only an event could show it.
+	lifetime = 7 * 24 * time.Hour
+	// lease is how long one invocation may take to tell the sinks before another tries.
+	lease = 5 * time.Minute
+)
+
+// state is what the sinks should believe about a finding.
+type state string
+
+const (
+	open      state = "open"
+	resolved  state = "resolved"
+	withdrawn state = "withdrawn" // muted or expired: not known to be fixed, so people hear nothing
+)
+
+// record is a finding in the table. It holds both what the sinks should believe and what each was told,
+// so a send that fails is still owed, and one that succeeded is not repeated.
+type record struct {
+	Finding  finding.Finding  `json:"finding"`
+	Scope    finding.Scope    `json:"scope"`
+	Evidence finding.Evidence `json:"evidence,omitempty"`
+	Cause    string           `json:"cause,omitempty"`
+
+	State   state     `json:"state"`
+	Opened  time.Time `json:"opened"`
+	Expires time.Time `json:"expires,omitzero"`
+	Leased  time.Time `json:"leasedUntil,omitzero"`
+
+	ToldTopic finding.Severity `json:"toldTopic,omitempty"` // the worst severity announced
+	ToldHub   string           `json:"toldHub,omitempty"`   // see hubMark
+
+	revision string // of the stored item; empty if there is none
+}
+
+// keyOf puts the scope first, so that one query finds all the records under a scope.
+func keyOf(scope finding.Scope, id string) string { return string(scope) + "#" + id }
+
+func (r record) key() string { return keyOf(r.Scope, r.Finding.ID) }
+
+func (r record) expired(now time.Time) bool { return !r.Expires.IsZero() && now.After(r.Expires) }
+
+// seen is the record after a run has reported its finding.
+func (r record) seen(f finding.Finding, now time.Time) (next record, changed bool) {
+	if f.Muted {
+		return r.close(withdrawn)
+	}
+	switch {
+	case r.State != open || r.expired(now):
+		r.State, r.Opened = open, now
+	case r.Evidence != finding.Reading && r.Finding.Severity == finding.Error && f.Severity != finding.Error:
+		return r, false // a refused launch outweighs a sweep's mere warning about the same template
+	case f.Evidence == finding.RefusalOnly && r.Evidence != finding.RefusalOnly && r.Finding.Severity == finding.Error:
+		return r, false // a late event must not stop a clean read from resolving it
+	case r.Evidence == f.Evidence && r.Finding.Severity == f.Severity && slices.Equal(r.Finding.Keys, f.Keys) &&
+		(r.Expires.IsZero() || r.Expires.Sub(now) > lifetime-time.Hour):
+		return r, false
+	}
+	r.Finding, r.Scope, r.Evidence, r.Cause, r.Expires = f, f.Scope, f.Evidence, f.Cause, time.Time{}
+	if f.Evidence == finding.RefusalOnly {
+		r.Expires = now.Add(lifetime)
+	}
+	return r, true
+}
+
+// unseen is the record after a run, whose reads began at started, has not reported its finding.
+func (r record) unseen(coverage finding.Coverage, started, now time.Time) (next record, changed bool) {
+	switch {
+	case coverage.Covers(r.Scope, r.Evidence) && !r.Opened.After(started):
+		return r.close(resolved)
+	case r.expired(now):
+		return r.close(withdrawn)
+	}
+	return r, false
+}
+
+func (r record) close(as state) (next record, changed bool) {
+	if r.State != open {
+		return r, false
+	}
+	r.State = as
+	return r, true
+}
+
+// owesTopic is true once when a finding opens, once if it turns from a warning into an error, and once when it resolves.
+func (r record) owesTopic() bool {
+	if r.State == open {
+		return r.ToldTopic != r.Finding.Severity && r.ToldTopic != finding.Error
+	}
+	return r.State == resolved && r.ToldTopic != ""
+}
+
+// hubMark changes whenever Security Hub needs an import, and is empty for a closed finding.
+// The month is in it because Security Hub deletes findings that nobody updates.
+func (r record) hubMark(now time.Time) string {
+	if r.State != open {
+		return ""
+	}
+	return finding.Hash(append([]string{string(r.Finding.Severity), now.UTC().Format("2006-01")}, r.Finding.Keys...)...)
+}

@@ -1,0 +1,105 @@
+package notify
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"nodemeta/shared/cloud"
+	"nodemeta/shared/finding"
+)
+
+// TableAPI is what nodemeta asks of DynamoDB.
+type TableAPI interface {
+	dynamodb.QueryAPIClient
+	PutItem(context.Context, *dynamodb.PutItemInput, ...func(*dynamodb.Options)) (*dynamodb.PutItemOutput, error)
+	DeleteItem(context.Context, *dynamodb.DeleteItemInput, ...func(*dynamodb.Options)) (*dynamodb.DeleteItemOutput, error)
+}
+
+// formatVersion is that of an item: pk is the function, sk is keyOf, v is this number, rev changes with
+// every write, body is the record as JSON, and DynamoDB drops the item some time after ttl.
+const formatVersion = "1"
+
+type item = map[string]types.AttributeValue
+
+// errOvertaken says that another invocation wrote the record since we read it. That one does the telling.
+var errOvertaken = errors.New("the record has changed")
+
+func text(value string) types.AttributeValue { return &types.AttributeValueMemberS{Value: value} }
+
+func textOf(it item, name string) string {
+	switch value := it[name].(type) {
+	case *types.AttributeValueMemberS:
+		return value.Value
+	case *types.AttributeValueMemberN:
+		return value.Value
+	}
+	return ""
+}
+
+// load adds the function's records under a scope to into. An item in a newer format is passed over, and so left as it is:
+// an attempt to create it again fails its condition.
+func (t *Tracker) load(ctx context.Context, scope finding.Scope, into map[string]record) error {
+	in := &dynamodb.QueryInput{
+		TableName: &t.Table, ConsistentRead: aws.Bool(true),
+		KeyConditionExpression: aws.String("pk = :pk"), ExpressionAttributeValues: item{":pk": text(t.Function)},
+	}
+	if scope != "" {
+		*in.KeyConditionExpression += " AND begins_with(sk, :scope)"
+		in.ExpressionAttributeValues[":scope"] = text(string(scope))
+	}
+	for pages := dynamodb.NewQueryPaginator(t.DynamoDB, in); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return fmt.Errorf("read open findings: %w", cloud.Explain("dynamodb:Query", err))
+		}
+		for _, it := range page.Items {
+			r := record{revision: textOf(it, "rev")}
+			if textOf(it, "v") == formatVersion && json.Unmarshal([]byte(textOf(it, "body")), &r) == nil {
+				into[r.key()] = r
+			}
+		}
+	}
+	return nil
+}
+
+// store writes a record, or deletes one that is finished, provided that nobody has written it since it was read.
+func (t *Tracker) store(ctx context.Context, r *record, finished bool) error {
+	it := item{"pk": text(t.Function), "sk": text(r.key())}
+	condition, values := aws.String("attribute_not_exists(pk)"), item(nil)
+	if r.revision != "" {
+		condition, values = aws.String("rev = :rev"), item{":rev": text(r.revision)}
+	}
+	if finished {
+		_, err := t.DynamoDB.DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: &t.Table, Key: it, ConditionExpression: condition, ExpressionAttributeValues: values})
+		return storeError("dynamodb:DeleteItem", r, err)
+	}
+	body, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	r.revision = rand.Text()
+	it["v"], it["rev"], it["body"] = &types.AttributeValueMemberN{Value: formatVersion}, text(r.revision), text(string(body))
+	if !r.Expires.IsZero() { // a day late, so that a sweep archives it first
+		it["ttl"] = &types.AttributeValueMemberN{Value: strconv.FormatInt(r.Expires.AddDate(0, 0, 1).Unix(), 10)}
+	}
+	_, err = t.DynamoDB.PutItem(ctx, &dynamodb.PutItemInput{TableName: &t.Table, Item: it, ConditionExpression: condition, ExpressionAttributeValues: values})
+	return storeError("dynamodb:PutItem", r, err)
+}
+
+func storeError(action string, r *record, err error) error {
+	if _, overtaken := errors.AsType[*types.ConditionalCheckFailedException](err); overtaken {
+		return errOvertaken
+	}
+	if err != nil {
+		return fmt.Errorf("record finding %s on %q: %w", r.Finding.ID, r.Finding.Resource, cloud.Explain(action, err))
+	}
+	return nil
+}

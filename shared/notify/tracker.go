@@ -1,0 +1,150 @@
+// Package notify tells people about a finding once when it opens and once when it resolves. A DynamoDB table
+// remembers what is open and who was told. Conditional writes choose one teller among concurrent invocations.
+package notify
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"nodemeta/shared/finding"
+)
+
+// APIs are the SDK's clients, or the sandbox.
+type APIs struct {
+	DynamoDB    TableAPI
+	SNS         TopicAPI
+	SecurityHub HubAPI
+}
+
+// Tracker keeps the findings of one function.
+type Tracker struct {
+	APIs
+	Function string
+	Table    string
+	Topic    string // an ARN; empty for no topic
+	Chat     bool   // the topic takes Amazon Q's format
+	Hub      bool
+}
+
+// Account is where the findings are.
+type Account struct{ Partition, ID, Region string }
+
+const (
+	// perMessage bounds what one lease must cover.
+	perMessage = 500
+	// maxQueries is the most scopes that are read one by one, rather than all at once.
+	maxQueries = 8
+)
+
+// Report opens what a run found and resolves what it read and did not find. It also sends whatever is still owed
+// for the records that it reads, which for a sweep is all of them. It returns how many of those are open errors.
+func (t *Tracker) Report(ctx context.Context, account Account, result finding.Result, started time.Time) (openErrors int, err error) {
+	records, err := t.around(ctx, result)
+	if err != nil {
+		return 0, err
+	}
+	found := map[string]finding.Finding{}
+	for _, f := range result.Findings {
+		key := keyOf(f.Scope, f.ID)
+		found[key] = f
+		if _, stored := records[key]; !stored && !f.Muted {
+			records[key] = record{}
+		}
+	}
+	now := time.Now()
+	var due []record
+	for _, key := range slices.Sorted(maps.Keys(records)) {
+		r, changed := records[key].unseen(result.Coverage, started, now)
+		if f, ok := found[key]; ok {
+			r, changed = records[key].seen(f, now)
+		}
+		if r.State == open && r.Finding.Severity == finding.Error {
+			openErrors++
+		}
+		if (changed || t.owes(r, now) || r.State != open) && !now.Before(r.Leased) {
+			due = append(due, r)
+		}
+	}
+	for batch := range slices.Chunk(due, perMessage) {
+		err = errors.Join(err, t.advance(ctx, account, batch))
+	}
+	return openErrors, err
+}
+
+// Opens reports whether any of the findings is not open yet.
+func (t *Tracker) Opens(ctx context.Context, findings []finding.Finding) (bool, error) {
+	records, err := t.around(ctx, finding.Result{Findings: findings})
+	return slices.ContainsFunc(findings, func(f finding.Finding) bool { return records[keyOf(f.Scope, f.ID)].State != open }), err
+}
+
+// around reads the records that a result could touch.
+func (t *Tracker) around(ctx context.Context, result finding.Result) (map[string]record, error) {
+	all := slices.Concat(result.Coverage.Read, result.Coverage.Launched)
+	for _, f := range result.Findings {
+		all = append(all, f.Scope)
+	}
+	slices.Sort(all) // a scope sorts before those under it
+	var scopes []finding.Scope
+	for _, scope := range all {
+		if len(scopes) == 0 || !scopes[len(scopes)-1].Holds(scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	if result.Swept || len(scopes) > maxQueries {
+		scopes = []finding.Scope{""}
+	}
+	records := map[string]record{}
+	for _, scope := range scopes {
+		if err := t.load(ctx, scope, records); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+func (t *Tracker) owesTopic(r record) bool { return t.Topic != "" && r.owesTopic() }
+
+func (t *Tracker) owesHub(r record, now time.Time) bool { return t.Hub && r.ToldHub != r.hubMark(now) }
+
+func (t *Tracker) owes(r record, now time.Time) bool { return t.owesTopic(r) || t.owesHub(r, now) }
+
+// advance leases the records, tells the sinks, and stores what was told. A crash in between repeats a message
+// after the lease has run out, and never loses one.
+func (t *Tracker) advance(ctx context.Context, account Account, records []record) error {
+	now := time.Now()
+	var faults []error
+	save := func(r *record) (saved bool) {
+		err := t.store(ctx, r, r.State != open && !t.owes(*r, now))
+		if !errors.Is(err, errOvertaken) {
+			faults = append(faults, err)
+		}
+		return err == nil
+	}
+	var leased, forTopic, forHub []*record
+	for i := range records {
+		r := &records[i]
+		owes := t.owes(*r, now)
+		if owes {
+			r.Leased = now.Add(lease)
+		}
+		if !save(r) || !owes {
+			continue
+		}
+		leased = append(leased, r)
+		if t.owesTopic(*r) {
+			forTopic = append(forTopic, r)
+		}
+		if t.owesHub(*r, now) {
+			forHub = append(forHub, r)
+		}
+	}
+	faults = append(faults, t.publish(ctx, account, forTopic), t.importAll(ctx, account, forHub, now))
+	for _, r := range leased {
+		r.Leased = time.Time{}
+		save(r)
+	}
+	return errors.Join(faults...)
+}
