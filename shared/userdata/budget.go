@@ -1,0 +1,98 @@
+package userdata
+
+import (
+	"errors"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+)
+
+const (
+	maxBytes  = 1 << 20 // unpacked, in total
+	maxLevels = 8       // of packing, and of scripts that run scripts
+	maxDepth  = 400     // of constructs within a script
+
+	// Work is counted in bytes touched or allocated, roughly, so the limit bounds time and memory
+	// alike and gives the same answer on every machine.
+	maxWork   = 64 << 20
+	tokenCost = 512
+	stepCost  = 256
+	itemCost  = 32
+)
+
+var (
+	errTooLarge   = errors.New("more than 1 MiB when unpacked")
+	errTooDeep    = errors.New("nested more than 8 levels deep")
+	errTooComplex = errors.New("too complex to follow")
+)
+
+// budget limits the work on one user data, and holds the first fault. After a fault every
+// request is refused, which unwinds whatever is under way.
+type budget struct {
+	work, depth int
+	err         error
+}
+
+func (b *budget) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+func (b *budget) spend(work int) bool {
+	if b.work += work; b.work > maxWork {
+		b.fail(errTooComplex)
+	}
+	return b.err == nil
+}
+
+// descend enters a nested construct. The caller defers ascend, whatever the answer.
+func (b *budget) descend() bool {
+	if b.depth++; b.depth > maxDepth {
+		b.fail(errTooComplex)
+	}
+	return b.spend(itemCost)
+}
+
+func (b *budget) ascend() { b.depth-- }
+
+// affordTree pays in advance for the syntax tree of text, since no parser can be stopped by its
+// use of memory. A comment line is free unless it could close a string that began above it.
+func (b *budget) affordTree(text string) bool {
+	tokens := 0
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' && !strings.ContainsAny(line, "'\"`$)}") {
+			continue
+		}
+		tokens++
+		for _, c := range line {
+			if strings.ContainsRune(" \t;&|<>([{,.$'\"`+*", c) {
+				tokens++
+			}
+		}
+	}
+	return b.spend(len(text) + tokens*tokenCost)
+}
+
+// compile pays for matching expr against size bytes. It gives nil if that cannot be done.
+func (b *budget) compile(expr string, size int) *regexp.Regexp {
+	const maxPattern = 1024
+	if len(expr) > maxPattern || !known(expr) {
+		return nil
+	}
+	tree, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil {
+		return nil
+	}
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil || !b.spend(len(program.Inst)*(size+stepCost)) {
+		return nil
+	}
+	compiled, err := regexp.Compile(expr)
+	if err != nil {
+		return nil
+	}
+	compiled.Longest()
+	return compiled
+}

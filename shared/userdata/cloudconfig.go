@@ -1,0 +1,113 @@
+package userdata
+
+import (
+	"path"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+type cloudConfig struct {
+	BootCommands []cloudCommand `yaml:"bootcmd"`
+	Files        []cloudFile    `yaml:"write_files"`
+	RunCommands  []cloudCommand `yaml:"runcmd"`
+	MergeHow     mergeRule      `yaml:"merge_how"`
+	MergeType    mergeRule      `yaml:"merge_type"`
+}
+
+type cloudFile struct {
+	Path     string `yaml:"path"`
+	Content  string `yaml:"content"`
+	Encoding string `yaml:"encoding"`
+	Append   bool   `yaml:"append"`
+}
+
+// cloudCommand is a line of shell. cloud-init makes one from a list by quoting each item.
+type cloudCommand string
+
+func (c *cloudCommand) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*c = cloudCommand(node.Value)
+		return nil
+	}
+	var words []string
+	if err := node.Decode(&words); err != nil {
+		return err
+	}
+	for i, word := range words {
+		words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	*c = cloudCommand(strings.Join(words, " "))
+	return nil
+}
+
+// mergeRule is true where a part asks for its lists to be appended to those of earlier parts.
+type mergeRule bool
+
+func (m *mergeRule) UnmarshalYAML(node *yaml.Node) error {
+	*m = mergeRule(mentionsAppend(node))
+	return nil
+}
+
+func mentionsAppend(node *yaml.Node) bool {
+	for _, child := range node.Content {
+		if mentionsAppend(child) {
+			return true
+		}
+	}
+	return strings.Contains(node.Value, "append")
+}
+
+// addCloudConfig merges as cloud-init does: by default a later part's list replaces an earlier one.
+func (b *boot) addCloudConfig(text string) {
+	configs, err := decodeYAML[cloudConfig](&b.budget, "cloud-config", text)
+	if err != nil && (concernsKubelet(text) || strings.Contains(text, "encoding:")) {
+		b.fail(err)
+	}
+	for _, config := range configs {
+		add := b.appendLists || bool(config.MergeHow || config.MergeType)
+		b.cloud.BootCommands = mergeList(b.cloud.BootCommands, config.BootCommands, add)
+		b.cloud.Files = mergeList(b.cloud.Files, config.Files, add)
+		b.cloud.RunCommands = mergeList(b.cloud.RunCommands, config.RunCommands, add)
+	}
+}
+
+func mergeList[T any](earlier, later []T, add bool) []T {
+	if add || later == nil {
+		return append(earlier, later...)
+	}
+	return later
+}
+
+func (b *boot) writeCloudFiles(w world) world {
+	for _, file := range b.cloud.Files {
+		target := fileSlot(path.Join("/", file.Path))
+		if !file.Append {
+			w = b.set(w, target, scalar(""))
+		}
+		w = b.appendText(w, target, b.fileContent(file))
+	}
+	return w
+}
+
+func (b *boot) fileContent(file cloudFile) string {
+	data := []byte(file.Content)
+	if strings.Contains(strings.ToLower(file.Encoding), "64") {
+		var ok bool
+		if data, ok = decodeBase64(file.Content); !ok {
+			return unknown
+		}
+	}
+	if isGzip(data) {
+		data = b.gunzip(data)
+	}
+	return cleanText(data)
+}
+
+func joinCommands(commands []cloudCommand) string {
+	var script strings.Builder
+	for _, command := range commands {
+		script.WriteString(string(command) + "\n")
+	}
+	return script.String()
+}

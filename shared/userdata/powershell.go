@@ -1,0 +1,355 @@
+package userdata
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const extraArgsParameter = "kubeletextraargs"
+
+var powerShellSection = regexp.MustCompile(`(?is)<powershell>(.*?)(?:</powershell>|$)`)
+
+// powerShell follows a Windows script. No condition is decided: every block may or may not run.
+type powerShell struct {
+	*boot
+	functions map[string]psStatement // what follows the name: any parameters, then the body
+	running   []string
+	exited    world
+	returned  world
+}
+
+func (b *boot) runPowerShell(w world) world {
+	for _, section := range powerShellSection.FindAllStringSubmatch(b.windows, -1) {
+		p := &powerShell{boot: b, functions: map[string]psStatement{}}
+		w = p.script(w, section[1])
+		w = b.join(w, b.join(p.exited, p.returned))
+	}
+	return w
+}
+
+func (p *powerShell) script(w world, source string) world {
+	parser := &psParser{budget: &p.budget, source: source}
+	statements := parser.statements(0)
+	if parser.fault == nil {
+		return p.block(w, statements)
+	}
+	if concernsKubelet(source) {
+		p.fail(parser.fault)
+	}
+	return w
+}
+
+func (p *powerShell) block(w world, statements []psStatement) world {
+	defer p.ascend()
+	p.descend()
+	for _, statement := range statements {
+		if !p.spend(len(statement) * itemCost) {
+			return world{}
+		}
+		w = p.statement(w, statement)
+	}
+	return w
+}
+
+func (p *powerShell) statement(w world, s psStatement) world {
+	switch {
+	case s[0].is("function", "filter") && len(s) > 2:
+		p.functions[strings.ToLower(s[1].text)] = s[2:]
+		return w
+	case s[0].is("exit", "throw"):
+		if s[0].is("throw") || len(s) > 1 && !s[1].is("0") {
+			w = p.abandon(w)
+		}
+		p.exited = p.join(p.exited, w)
+		return world{}
+	case s[0].is("return"):
+		p.returned = p.join(p.returned, w)
+		return world{}
+	case s[0].is("if", "try"):
+		return p.clauses(w, s)
+	case s[0].is("param"):
+		return p.forget(w, s)
+	case s[0].is("for", "foreach") && len(s) > 1:
+		for _, header := range s[1].body {
+			w = p.forget(w, header[:1])
+		}
+	}
+	w = p.anyStatus(p.each(w, func(t *trial) outcome {
+		if i := slices.IndexFunc(s, func(t psToken) bool { return t.is("=", "+=", "-=", "*=", "/=") }); i > 0 && isAssignable(s[:i]) {
+			p.assignment(t, s[:i], s[i], s[i+1:])
+		} else {
+			p.command(t, s)
+		}
+		return either(t.world)
+	}))
+	return p.anyRounds(w, s)
+}
+
+// anyRounds covers the blocks of loops, switches and pipelines.
+func (p *powerShell) anyRounds(w world, s psStatement) world {
+	for _, token := range s {
+		if token.kind == psBlock {
+			w = p.repeat(w, func(w world) (world, world) { return p.block(w, token.body), w })
+		}
+	}
+	return w
+}
+
+// clauses follows if, elseif and else, or try, catch and finally.
+func (p *powerShell) clauses(w world, s psStatement) world {
+	var ended world
+	keyword := s[0]
+	for i, token := range s {
+		if token.is("if", "elseif", "else", "try", "catch", "finally") {
+			keyword = token
+		}
+		if token.kind != psBlock {
+			continue
+		}
+		switch {
+		case keyword.is("try"):
+			ended = p.block(w, token.body)
+			w = p.join(w, ended)
+		case keyword.is("catch"):
+			ended = p.join(ended, p.block(p.abandon(w), token.body))
+		case keyword.is("finally"):
+			ended = p.block(ended, token.body)
+		default:
+			ended = p.join(ended, p.block(w, token.body))
+			isLast := i+1 == len(s) || !s[i+1].is("else", "elseif")
+			if isLast && !keyword.is("else") {
+				ended = p.join(ended, w)
+			}
+			if isLast && i+1 < len(s) {
+				return p.block(ended, []psStatement{s[i+1:]})
+			}
+		}
+	}
+	return ended
+}
+
+// forget makes every variable named in tokens unknown.
+func (p *powerShell) forget(w world, tokens []psToken) world {
+	for _, token := range tokens {
+		if token.kind == psVariable {
+			w = p.set(w, variable(token.text), scalar(unknown))
+		}
+		for _, inner := range token.body {
+			w = p.forget(w, inner)
+		}
+	}
+	return w
+}
+
+// isAssignable accepts a variable, with or without a type before it.
+func isAssignable(target []psToken) bool {
+	return target[0].kind == psVariable || len(target) > 1 && strings.HasPrefix(target[0].text, "[")
+}
+
+// A table keeps only the entry that matters when it is splatted.
+func tableEntry(name string) slot { return variable(name + "." + extraArgsParameter) }
+
+func (p *powerShell) assignment(t *trial, target []psToken, operator psToken, expression []psToken) {
+	if target[0].kind != psVariable {
+		target = target[1:]
+	}
+	name := target[0].text
+	v := p.evaluate(t, expression)
+	if len(expression) > 0 && expression[0].kind == psWord {
+		p.command(t, expression)
+	}
+	destination := variable(name)
+	switch {
+	case len(target) > 1 && slices.ContainsFunc(target[1:], namesExtraArgs):
+		destination = tableEntry(name)
+	case len(target) > 1:
+		t.world = p.forget(t.world, target)
+		return
+	case len(expression) == 1 && expression[0].kind == psTable:
+		if operator.is("=") {
+			t.set(tableEntry(name), value{})
+		}
+		for _, entry := range expression[0].body {
+			if len(entry) > 2 && namesExtraArgs(entry[0]) {
+				t.set(tableEntry(name), p.evaluate(t, entry[2:]))
+			}
+		}
+	}
+	if operator.is("+=") {
+		v = add(t.get(destination), v)
+	} else if !operator.is("=") {
+		v = scalar(unknown)
+	}
+	t.set(destination, v)
+}
+
+func namesExtraArgs(token psToken) bool {
+	if token.kind == psString {
+		token = token.parts[0]
+	}
+	return strings.EqualFold(strings.TrimPrefix(token.text, "."), extraArgsParameter)
+}
+
+func add(x, y value) value {
+	if x.array {
+		return list(slices.Concat(x.words, y.words))
+	}
+	if !x.isSet() {
+		return y
+	}
+	left, right := x.text(), strings.Join(y.words, " ")
+	if _, err := strconv.Atoi(left); err == nil {
+		// The sum of numbers is not their concatenation.
+		return scalar(unknown)
+	}
+	return scalar(left + right)
+}
+
+// evaluate knows strings, numbers, variables, lists, + and -join.
+func (p *powerShell) evaluate(t *trial, expression []psToken) value {
+	if len(expression)%2 == 0 {
+		return scalar(unknown)
+	}
+	v := p.operand(t, expression[0])
+	for i := 1; i < len(expression); i += 2 {
+		next := p.operand(t, expression[i+1])
+		if !p.spend(v.size() + next.size()) {
+			break
+		}
+		switch operator := expression[i]; {
+		case operator.is("+"):
+			v = add(v, next)
+		case operator.is(","):
+			v = list(slices.Concat(v.words, next.words))
+		case operator.is("-join") && i+2 == len(expression) && p.spend(len(v.words)*next.size()):
+			v = scalar(strings.Join(v.words, next.text()))
+		default:
+			return scalar(unknown)
+		}
+	}
+	return v
+}
+
+func (p *powerShell) operand(t *trial, token psToken) value {
+	switch token.kind {
+	case psText:
+		return scalar(token.text)
+	case psWord:
+		if _, err := strconv.Atoi(token.text); err == nil {
+			return scalar(token.text)
+		}
+	case psVariable:
+		if v := t.get(variable(token.text)); v.isSet() && p.spend(v.size()) {
+			return v
+		}
+	case psString:
+		var text strings.Builder
+		for _, part := range token.parts {
+			text.WriteString(strings.Join(p.operand(t, part).words, " "))
+		}
+		return scalar(text.String())
+	case psArray:
+		var words []string
+		for _, item := range token.body {
+			words = append(words, p.evaluate(t, item).words...)
+		}
+		return list(words)
+	case psGroup:
+		if len(token.body) == 1 {
+			return p.evaluate(t, token.body[0])
+		}
+	}
+	return scalar(unknown)
+}
+
+// argument reads the value that starts at tokens[0]. Bare text runs on to the next space.
+func (p *powerShell) argument(t *trial, tokens []psToken) string {
+	var text strings.Builder
+	for i, token := range tokens {
+		switch {
+		case i > 0 && !token.joined:
+			return text.String()
+		case i > 0 && tokens[i-1].kind != psWord && token.kind == psWord && strings.IndexAny(token.text, ".[") == 0:
+			return unknown
+		case token.kind == psWord:
+			text.WriteString(token.text)
+		default:
+			text.WriteString(strings.Join(p.operand(t, token).words, " "))
+		}
+	}
+	return text.String()
+}
+
+func (p *powerShell) command(t *trial, s psStatement) {
+	name := strings.ToLower(s[0].text)
+	definition, isFunction := p.functions[name]
+	switch {
+	case s[0].kind == psVariable && len(s) > 1 && s[1].joined:
+		// ++, -- or a method may change it.
+		if s[1].is("+", "--") || strings.HasPrefix(strings.ToLower(s[1].text), ".add") {
+			t.set(variable(name), scalar(unknown))
+		}
+	case s[0].kind != psWord:
+	case isFunction:
+		p.call(t, name, definition)
+	case s[0].is("invoke-expression", "iex") && len(s) > 1:
+		t.world = p.script(t.world, p.argument(t, s[len(s)-1:]))
+	case s[0].is("&", ".", "powershell", "powershell.exe", "pwsh") || strings.HasSuffix(name, ".ps1"):
+		p.launch(t, s)
+	case s[0].is("start-process", "invoke-command"):
+		for i := range s {
+			p.doubts = append(p.doubts, mentionedFlags(p.argument(t, s[i:i+1])))
+		}
+	}
+}
+
+// call runs a function in a scope of its own, in which its parameters are unknown. It may have
+// set a variable of the script's, or only a local one of the same name.
+func (p *powerShell) call(t *trial, name string, definition psStatement) {
+	if slices.Contains(p.running, name) {
+		return
+	}
+	outer := p.returned
+	p.running, p.returned = append(p.running, name), world{}
+	last := len(definition) - 1
+	after := p.block(p.forget(t.world, definition[:last]), definition[last].body)
+	after = p.join(after, p.returned)
+	p.running, p.returned = p.running[:len(p.running)-1], outer
+	if after.reached() {
+		after.process = p.joinTables(t.world.process, after.process)
+	}
+	t.world = after
+}
+
+// launch follows a call of Start-EKSBootstrap.ps1, which is known by its parameters since its
+// path is usually computed. A parameter's name may be cut short.
+func (p *powerShell) launch(t *trial, s psStatement) {
+	if pipe := slices.IndexFunc(s, func(t psToken) bool { return t.is("|") }); pipe >= 0 {
+		s = s[:pipe]
+	}
+	flags, isBootstrap := "", false
+	for i, token := range s {
+		word := strings.ToLower(token.text)
+		switch {
+		case token.kind != psWord:
+			// A template's variable in the place of a parameter may hold any of them.
+			isValue := i < 2 || token.joined || strings.HasPrefix(s[i-1].text, "-") || s[i-1].is(">", ">>", "*>", "2>", ",")
+			if !isValue && token.kind == psVariable && !t.get(variable(token.text)).isSet() {
+				flags += " " + unknown
+			}
+		case strings.HasPrefix(word, "@"):
+			if entry := t.get(tableEntry(word[1:])); entry.isSet() {
+				flags, isBootstrap = entry.text(), true
+			}
+		case word == "-eksclustername":
+			isBootstrap = true
+		case strings.HasPrefix(word, "-kubel") && strings.HasPrefix(extraArgsParameter+":", word[1:]):
+			flags, isBootstrap = p.argument(t, s[i+1:]), true
+		}
+	}
+	if isBootstrap {
+		t.set(kubeletFlags, scalar(flags))
+	}
+}

@@ -1,0 +1,310 @@
+package userdata
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxOptions is how many values a slot may have, and how many combinations of them one command
+// is tried with. Past that, a value is simply unknown.
+const maxOptions = 64
+
+type slotKind int
+
+const (
+	variableKind slotKind = iota
+	functionKind
+	optionKind // of a shell process
+	fileKind   // this and the later kinds outlive a process
+	pipeKind
+	launchKind
+)
+
+// slot names one thing that a script can change.
+type slot struct {
+	kind slotKind
+	name string
+}
+
+func variable(name string) slot { return slot{variableKind, name} }
+func fileSlot(name string) slot { return slot{fileKind, name} }
+
+var (
+	arguments        = variable("@")
+	workingDirectory = slot{optionKind, "directory"}
+	exportAll        = slot{optionKind, "allexport"}
+	unseenVariables  = slot{optionKind, "unseen"} // set once code that we cannot see has run in the process
+	kubeletFlags     = slot{launchKind, "flags"}
+	nodeadmSources   = slot{launchKind, "nodeadm"}
+)
+
+// value is what a slot holds. The zero value is "not set".
+type value struct {
+	words     []string
+	array     bool
+	exported  bool
+	opaque    bool         // a variable whose attributes change what is assigned to it
+	abandoned bool         // a launch that a failure prevented
+	body      *syntax.Stmt // of a function
+}
+
+func scalar(text string) value  { return value{words: []string{text}} }
+func list(words []string) value { return value{words: words, array: true} }
+
+func (v value) isSet() bool { return v.array || len(v.words) > 0 }
+
+func (v value) text() string {
+	if len(v.words) == 0 {
+		return ""
+	}
+	return v.words[0]
+}
+
+func (v value) size() int {
+	size := 0
+	for _, word := range v.words {
+		size += len(word) + itemCost
+	}
+	return size
+}
+
+func (v value) equal(o value) bool {
+	return v.array == o.array && v.exported == o.exported && v.opaque == o.opaque &&
+		v.abandoned == o.abandoned && v.body == o.body && slices.Equal(v.words, o.words)
+}
+
+// table holds every value that each slot may have. It is never changed once built.
+type table struct{ slots map[slot][]value }
+
+var notSet = []value{{}}
+
+func (t *table) options(s slot) []value {
+	if options, ok := t.slots[s]; ok {
+		return options
+	}
+	return notSet
+}
+
+// world is what may be true at one point of the boot, over all the branches that lead there.
+// The zero world is a point that is never reached.
+type world struct{ process, machine *table }
+
+func newWorld() world { return world{&table{}, &table{}} }
+
+func (w world) reached() bool { return w.machine != nil }
+
+func (w *world) tableOf(s slot) **table {
+	if s.kind >= fileKind {
+		return &w.machine
+	}
+	return &w.process
+}
+
+func (w world) options(s slot) []value {
+	if !w.reached() {
+		return notSet
+	}
+	return (*w.tableOf(s)).options(s)
+}
+
+func (b *budget) set(w world, s slot, options ...value) world {
+	if !w.reached() {
+		return w
+	}
+	target := w.tableOf(s)
+	b.spend(len((*target).slots) * itemCost)
+	slots := make(map[slot][]value, len((*target).slots)+1)
+	maps.Copy(slots, (*target).slots)
+	slots[s] = b.union(nil, options)
+	if slices.EqualFunc(slots[s], notSet, value.equal) {
+		delete(slots, s)
+	}
+	*target = &table{slots}
+	return w
+}
+
+func (b *budget) union(options, more []value) []value {
+	options = slices.Clip(options)
+	for _, v := range more {
+		b.spend(v.size() + len(options))
+		if !slices.ContainsFunc(options, v.equal) {
+			options = append(options, v)
+		}
+	}
+	if len(options) > maxOptions {
+		return []value{blurred(options)}
+	}
+	return options
+}
+
+// blurred is the unknown value that stands for all of options.
+func blurred(options []value) value {
+	v := scalar(unknown)
+	v.exported = slices.ContainsFunc(options, func(o value) bool { return o.exported })
+	return v
+}
+
+// mayChange adds unknown to what a slot may hold. The other values stay, so that the keys in them
+// can still be named.
+func (b *budget) mayChange(w world, s slot) world {
+	options := w.options(s)
+	return b.set(w, s, append(slices.Clip(options), blurred(options))...)
+}
+
+func (b *budget) appendText(w world, s slot, text string) world {
+	var options []value
+	for _, v := range w.options(s) {
+		if !b.spend(v.size() + len(text)) {
+			return w
+		}
+		options = append(options, scalar(v.text()+text))
+	}
+	return b.set(w, s, options...)
+}
+
+// join gives the world at a point where two branches meet.
+func (b *budget) join(x, y world) world {
+	if !x.reached() {
+		return y
+	}
+	if !y.reached() {
+		return x
+	}
+	return world{b.joinTables(x.process, y.process), b.joinTables(x.machine, y.machine)}
+}
+
+func (b *budget) joinTables(x, y *table) *table {
+	if x == y || !b.spend((len(x.slots)+len(y.slots))*itemCost) {
+		return x
+	}
+	slots := make(map[slot][]value, len(x.slots))
+	for s, mine := range x.slots {
+		if theirs := y.options(s); &mine[0] != &theirs[0] || len(mine) != len(theirs) {
+			mine = b.union(mine, theirs)
+		}
+		slots[s] = mine
+	}
+	for s, theirs := range y.slots {
+		if _, done := slots[s]; !done {
+			slots[s] = b.union(notSet, theirs)
+		}
+	}
+	return &table{slots}
+}
+
+// widen allows, in w, for any number of further rounds of a loop whose last round turned before
+// into after.
+func (b *budget) widen(w, before, after world) world {
+	for _, changed := range []*table{after.process, after.machine} {
+		for s, options := range changed.slots {
+			old := before.options(s)
+			if s.kind != functionKind && b.spend(itemCost) && len(b.union(old, options)) != len(old) {
+				w = b.mayChange(w, s)
+			}
+		}
+	}
+	return w
+}
+
+// outcome is the world after a command, by its exit status.
+type outcome struct{ ok, failed world }
+
+func either(w world) outcome { return outcome{w, w} }
+
+func (o outcome) negated() outcome { return outcome{o.failed, o.ok} }
+
+func (b *budget) anyStatus(o outcome) world { return b.join(o.ok, o.failed) }
+
+func (b *budget) merge(x, y outcome) outcome {
+	if x.ok == x.failed && y.ok == y.failed {
+		return either(b.join(x.ok, y.ok))
+	}
+	return outcome{b.join(x.ok, y.ok), b.join(x.failed, y.failed)}
+}
+
+// then applies change to the world of each status.
+func (o outcome) then(change func(world) world) outcome {
+	apply := func(w world) world {
+		if !w.reached() {
+			return w
+		}
+		return change(w)
+	}
+	if o.ok == o.failed {
+		return either(apply(o.ok))
+	}
+	return outcome{apply(o.ok), apply(o.failed)}
+}
+
+// trial is one attempt at a command, in which every slot that is read has a single value.
+type trial struct {
+	budget *budget
+	world  world
+	picks  []pick
+	used   int // how many of picks this attempt has reached
+	spread int // the number of combinations that those stand for
+}
+
+type pick struct{ index, of int }
+
+// each tries a command once for every combination of the values that it reads.
+func (b *budget) each(w world, try func(*trial) outcome) outcome {
+	var all outcome
+	var picks []pick
+	for w.reached() && b.spend(stepCost) {
+		t := &trial{budget: b, world: w, picks: picks, spread: 1}
+		all = b.merge(all, try(t))
+		picks = t.picks
+		for len(picks) > 0 && picks[len(picks)-1].index+1 == picks[len(picks)-1].of {
+			picks = picks[:len(picks)-1]
+		}
+		if len(picks) == 0 {
+			break
+		}
+		picks[len(picks)-1].index++
+	}
+	return all
+}
+
+func (t *trial) get(s slot) value {
+	options := t.world.options(s)
+	if len(options) == 1 {
+		return options[0]
+	}
+	if t.spread*len(options) > maxOptions || t.budget.err != nil {
+		return blurred(options)
+	}
+	if t.used == len(t.picks) {
+		t.picks = append(t.picks, pick{of: len(options)})
+	}
+	v := options[t.picks[t.used].index]
+	t.used++
+	t.spread *= len(options)
+	t.set(s, v)
+	return v
+}
+
+func (t *trial) set(s slot, v value) { t.world = t.budget.set(t.world, s, v) }
+
+func (t *trial) absolute(name string) string {
+	if strings.HasPrefix(name, "/") {
+		return path.Clean(name)
+	}
+	return path.Join("/", t.get(workingDirectory).text(), name)
+}
+
+// filesIn gives the sorted paths of the files that may have been written in a directory.
+func (t *trial) filesIn(directory string) []string {
+	var names []string
+	for s := range t.world.machine.slots {
+		if t.budget.spend(itemCost+len(s.name)) && s.kind == fileKind && path.Dir(s.name) == directory {
+			names = append(names, s.name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
