@@ -11,9 +11,9 @@ type boot struct {
 	unpacked    int  // bytes out of gzip so far
 	appendLists bool // the current MIME part's header asks to extend cloud-config lists
 
-	boothooks, scripts, nodeConfigs []string
-	cloud                           cloudConfig
-	bottlerocket, windows           string
+	boothooks, scripts, nodeConfigs, windows []string
+	cloud                                    cloudConfig
+	bottlerocket                             string
 
 	os           OS
 	localStorage bool
@@ -26,7 +26,7 @@ func (b *boot) register() *kubelet {
 	case b.bottlerocket != "":
 		b.os = Bottlerocket
 		return b.readBottlerocket()
-	case b.windows != "":
+	case len(b.windows) > 0:
 		b.os = Windows
 		w = b.runPowerShell(w)
 	default:

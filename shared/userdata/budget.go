@@ -57,12 +57,11 @@ func (b *budget) descend() bool {
 func (b *budget) ascend() { b.depth-- }
 
 // affordTree pays in advance for the syntax tree of text, since no parser can be stopped by its
-// use of memory. A comment line is free unless it could close a string that began above it.
+// use of memory.
 func (b *budget) affordTree(text string) bool {
 	tokens := 0
 	for line := range strings.Lines(text) {
-		line = strings.TrimSpace(line)
-		if line == "" || line[0] == '#' && !strings.ContainsAny(line, "'\"`$)}") {
+		if line = strings.TrimSpace(line); line == "" || isPlainComment(line) {
 			continue
 		}
 		tokens++
@@ -73,6 +72,11 @@ func (b *budget) affordTree(text string) bool {
 		}
 	}
 	return b.spend(len(text) + tokens*tokenCost)
+}
+
+// isPlainComment is false of a line that could close a string which began above it.
+func isPlainComment(line string) bool {
+	return strings.HasPrefix(line, "#") && !strings.ContainsAny(line, "'\"`$)}")
 }
 
 // compile pays for matching expr against size bytes. It gives nil if that cannot be done.

@@ -152,7 +152,7 @@ func (s *shell) program(t *trial, words []string) outcome {
 		return s.bootstrap(t, args)
 	case name == startCommand && len(args) == 2:
 		t.set(kubeletFlags, scalar(args[0]))
-		s.useLocalDisks(args[1])
+		s.useLocalDisks(strings.Trim(args[1], unknown))
 	case name == "nodeadm":
 		s.nodeadm(t, args)
 	case name == "setup-local-disks":
@@ -265,7 +265,7 @@ func (s *shell) foreignProgram(t *trial, name string, args []string) {
 	for _, arg := range operands(args) {
 		target := t.absolute(arg)
 		switch {
-		case target == bootstrapPath:
+		case target == bootstrapPath && s.spend(list(args).size()+len(s.input)):
 			s.doubts = append(s.doubts, mentionedFlags(strings.Join(args, " ")+" "+s.input))
 		case target == dropInDirectory:
 			t.set(fileSlot(path.Join(target, unknown+".yaml")), scalar(unknown))

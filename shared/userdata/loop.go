@@ -1,6 +1,8 @@
 package userdata
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,24 +12,61 @@ import (
 // loop collects the worlds that leave a round early.
 type loop struct{ broke, continued world }
 
-// repeat follows a loop exactly while it is certain to go on. Once it may have ended, two more
-// rounds show what it keeps changing, and that becomes unknown.
+// repeat follows a loop exactly while it is certain to go on. Once it may have ended, whatever a
+// round changes becomes unknown, until a round changes nothing new.
 func (b *budget) repeat(w world, round func(world) (again, done world)) world {
-	const maxCertainRounds, doubtfulRounds = 64, 2
+	const maxCertainRounds = 64
 	var ended world
-	for rounds, doubtful := 0, 0; ; rounds++ {
+	changing := map[slot]bool{}
+	for rounds := 0; ; rounds++ {
 		again, done := round(w)
 		if ended = b.join(ended, done); !again.reached() {
 			return ended
 		}
-		if ended.reached() || rounds > maxCertainRounds {
-			doubtful++
+		if !ended.reached() && rounds < maxCertainRounds {
+			w = again
+			continue
 		}
-		if doubtful == doubtfulRounds {
-			return b.widen(b.join(ended, again), w, again)
+		count := len(changing)
+		if w = b.widen(w, again, changing); len(changing) == count {
+			return cmp.Or(ended, w)
 		}
-		w = again
 	}
+}
+
+// widen allows for any number of rounds like the one that turned before into after, and adds the
+// slots that it changed to changing.
+func (b *budget) widen(before, after world, changing map[slot]bool) world {
+	w := b.join(before, after)
+	for _, part := range []*table{w.process, w.machine} {
+		for s, options := range part.slots {
+			old := before.options(s)
+			for _, v := range options {
+				if !b.spend(itemCost+v.size()*len(old)) || slices.ContainsFunc(old, v.equal) {
+					continue
+				}
+				changing[s] = true
+				// A launch or a function is set outright, never built on its earlier value.
+				if s.kind != functionKind && s.kind != launchKind {
+					w = b.set(w, s, append(slices.Clip(w.options(s)), extrapolate(old, v))...)
+				}
+			}
+		}
+	}
+	return w
+}
+
+// extrapolate keeps the start of a value that a loop only appends to.
+func extrapolate(old []value, v value) value {
+	grew := slices.ContainsFunc(old, func(o value) bool {
+		return o.text() != "" && strings.HasPrefix(strings.Join(v.words, " "), strings.Join(o.words, " "))
+	})
+	if !grew {
+		return blurred([]value{v})
+	}
+	v.words = slices.Clone(v.words)
+	v.words[len(v.words)-1] += unknown
+	return v
 }
 
 func (s *shell) round(w world, body []*syntax.Stmt) (again, broke world) {

@@ -65,6 +65,9 @@ func (b *boot) mergeNodeConfigs(sources []string) *kubelet {
 	var flags, doubtful []string
 	strategy := ""
 	for _, source := range sources {
+		if !b.spend(stepCost + len(source)) {
+			break
+		}
 		source = mask(templateVariable, source)
 		if strings.TrimSpace(source) == unknown {
 			flags = append(flags, unknown)
@@ -133,6 +136,9 @@ func (s *shell) nodeadm(t *trial, args []string) {
 		}
 		if !joined && i+1 < len(args) {
 			uri = args[i+1]
+		}
+		if !s.spend(len(s.nodeConfigs) * itemCost) {
+			return
 		}
 		location := t.absolute(strings.TrimPrefix(uri, "file://"))
 		switch {

@@ -21,7 +21,7 @@ type powerShell struct {
 }
 
 func (b *boot) runPowerShell(w world) world {
-	for _, section := range powerShellSection.FindAllStringSubmatch(b.windows, -1) {
+	for _, section := range powerShellSection.FindAllStringSubmatch(strings.Join(b.windows, "\n"), -1) {
 		p := &powerShell{boot: b, functions: map[string]psStatement{}}
 		w = p.script(w, section[1])
 		w = b.join(w, b.join(p.exited, p.returned))
@@ -45,7 +45,10 @@ func (p *powerShell) block(w world, statements []psStatement) world {
 	defer p.ascend()
 	p.descend()
 	for _, statement := range statements {
-		if !p.spend(len(statement) * itemCost) {
+		for _, token := range statement {
+			p.spend(itemCost + len(token.text))
+		}
+		if p.err != nil {
 			return world{}
 		}
 		w = p.statement(w, statement)
@@ -84,13 +87,17 @@ func (p *powerShell) statement(w world, s psStatement) world {
 		}
 		return either(t.world)
 	}))
-	return p.anyRounds(w, s)
+	return p.otherBlocks(w, s)
 }
 
-// anyRounds covers the blocks of loops, switches and pipelines.
-func (p *powerShell) anyRounds(w world, s psStatement) world {
+// otherBlocks covers loops, pipelines, and the switch, whose clauses start with their pattern.
+func (p *powerShell) otherBlocks(w world, s psStatement) world {
 	for _, token := range s {
-		if token.kind == psBlock {
+		switch {
+		case token.kind != psBlock:
+		case s[0].is("switch", "default") || s[0].kind == psString:
+			w = p.join(w, p.block(w, token.body))
+		default:
 			w = p.repeat(w, func(w world) (world, world) { return p.block(w, token.body), w })
 		}
 	}
@@ -137,7 +144,9 @@ func (p *powerShell) forget(w world, tokens []psToken) world {
 			w = p.set(w, variable(token.text), scalar(unknown))
 		}
 		for _, inner := range token.body {
-			w = p.forget(w, inner)
+			if p.spend(len(inner) * itemCost) {
+				w = p.forget(w, inner)
+			}
 		}
 	}
 	return w
@@ -233,6 +242,9 @@ func (p *powerShell) evaluate(t *trial, expression []psToken) value {
 }
 
 func (p *powerShell) operand(t *trial, token psToken) value {
+	if !p.spend(itemCost + len(token.text)) {
+		return scalar(unknown)
+	}
 	switch token.kind {
 	case psText:
 		return scalar(token.text)
@@ -329,6 +341,7 @@ func (p *powerShell) launch(t *trial, s psStatement) {
 	if pipe := slices.IndexFunc(s, func(t psToken) bool { return t.is("|") }); pipe >= 0 {
 		s = s[:pipe]
 	}
+	const fullParameter = "-" + extraArgsParameter + ":"
 	flags, isBootstrap := "", false
 	for i, token := range s {
 		word := strings.ToLower(token.text)
@@ -345,7 +358,7 @@ func (p *powerShell) launch(t *trial, s psStatement) {
 			}
 		case word == "-eksclustername":
 			isBootstrap = true
-		case strings.HasPrefix(word, "-kubel") && strings.HasPrefix(extraArgsParameter+":", word[1:]):
+		case strings.HasPrefix(word, "-kubel") && strings.HasPrefix(fullParameter, word):
 			flags, isBootstrap = p.argument(t, s[i+1:]), true
 		}
 	}

@@ -133,7 +133,7 @@ func matchCost(re *regexp.Regexp) int {
 	if re == nil {
 		return 0
 	}
-	return len(re.String())
+	return 8 * len(re.String())
 }
 
 func (s *shell) replace(c sedCommand, line string) string {
@@ -246,9 +246,9 @@ func (s *shell) cutSubstitution(c *sedCommand, script string, extended bool) (re
 			return "${0}"
 		case last == "$":
 			return "$$"
-		case strings.Contains("0123456789", last):
+		case strings.ContainsAny(last, "0123456789"):
 			return "${" + last + "}"
-		case strings.Contains("LUluE", last):
+		case strings.ContainsAny(last, "LUluE"):
 			ok = false
 		}
 		return unescapeSed(token[1:])

@@ -55,6 +55,23 @@ func (r shallowReader) Read(p []byte) (int, error) {
 	return r.Reader.Read(p)
 }
 
+// thinComments blanks the tail of a long run of comments, since the parser recurses for each.
+func thinComments(script string) string {
+	var thinned strings.Builder
+	run := 0
+	for line := range strings.Lines(script) {
+		if text := strings.TrimSpace(line); isPlainComment(text) {
+			if run++; run > maxDepth {
+				line = "\n"
+			}
+		} else if text != "" {
+			run = 0
+		}
+		thinned.WriteString(line)
+	}
+	return thinned.String()
+}
+
 // parse reports a syntax error only in a script that could have mattered.
 func (s *shell) parse(script string) (statements []*syntax.Stmt, ok bool) {
 	if s.level > maxLevels {
@@ -63,7 +80,7 @@ func (s *shell) parse(script string) (statements []*syntax.Stmt, ok bool) {
 	if !s.affordTree(script) {
 		return nil, false
 	}
-	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(mask(foreignVariable, script))}, "")
+	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(thinComments(mask(foreignVariable, script)))}, "")
 	if err == nil {
 		return file.Stmts, true
 	}
@@ -83,7 +100,7 @@ func (s *shell) parse(script string) (statements []*syntax.Stmt, ok bool) {
 
 // execute runs a script as a new process, which inherits only what is exported.
 func (s *shell) execute(w world, script string, args []string) outcome {
-	if !w.reached() || !isShellScript(script) {
+	if !w.reached() || !s.spend(len(script)) || !isShellScript(script) {
 		return either(w)
 	}
 	return s.subshell(w, func(child *shell) outcome {

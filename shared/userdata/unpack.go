@@ -53,18 +53,14 @@ func (b *boot) unpack(data []byte, contentType string, level int) {
 	case len(text) > maxBytes:
 		b.fail(errTooLarge)
 	case isMIME(text):
-		b.unpackMIME(strings.TrimLeft(string(rawUnlessMarked(data, text)), " \t\r\n"), level)
+		// A part may be binary, so a message keeps its own bytes where they can be read.
+		if isMIME(string(data)) {
+			text = string(data)
+		}
+		b.unpackMIME(strings.TrimLeft(text, " \t\r\n"), level)
 	default:
 		b.file(text, contentType)
 	}
-}
-
-// rawUnlessMarked keeps a MIME message's own bytes where it can, since a part may be binary.
-func rawUnlessMarked(data []byte, text string) []byte {
-	if isMIME(string(data)) {
-		return data
-	}
-	return []byte(text)
 }
 
 func cleanText(data []byte) string {
@@ -133,7 +129,7 @@ func (b *boot) file(text, contentType string) {
 	case typeBottlerocket:
 		b.bottlerocket = text
 	case typeWindows:
-		b.windows += text
+		b.windows = append(b.windows, text)
 	}
 }
 

@@ -196,20 +196,6 @@ func (b *budget) joinTables(x, y *table) *table {
 	return &table{slots}
 }
 
-// widen allows, in w, for any number of further rounds of a loop whose last round turned before
-// into after.
-func (b *budget) widen(w, before, after world) world {
-	for _, changed := range []*table{after.process, after.machine} {
-		for s, options := range changed.slots {
-			old := before.options(s)
-			if s.kind != functionKind && b.spend(itemCost) && len(b.union(old, options)) != len(old) {
-				w = b.mayChange(w, s)
-			}
-		}
-	}
-	return w
-}
-
 // outcome is the world after a command, by its exit status.
 type outcome struct{ ok, failed world }
 
@@ -294,7 +280,11 @@ func (t *trial) absolute(name string) string {
 	if strings.HasPrefix(name, "/") {
 		return path.Clean(name)
 	}
-	return path.Join("/", t.get(workingDirectory).text(), name)
+	directory := t.get(workingDirectory)
+	if !t.budget.spend(directory.size()) {
+		return unknown
+	}
+	return path.Join("/", directory.text(), name)
 }
 
 // filesIn gives the sorted paths of the files that may have been written in a directory.
