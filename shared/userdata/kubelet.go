@@ -98,6 +98,10 @@ func splitFlags(flags string) []string {
 		}
 		return c
 	}, flags), func(c rune) bool { return c == 0 })
+	// What the kubelet gets after a quote that is never closed depends on systemd's version.
+	if quote != 0 && len(words) > 0 {
+		words[len(words)-1] = unknown
+	}
 	return slices.DeleteFunc(words, func(word string) bool { return word == `\` })
 }
 

@@ -114,6 +114,7 @@ var flagExamples = []example{
 	{"an empty taint flag clears", script(withFlags("--register-with-taints=a=$X:NoSchedule --register-with-taints=")), ""},
 	{"an effect stays as written", script(withFlags("--register-with-taints=a=1:NO_SCHEDULE")), "a=1:NO_SCHEDULE"},
 	{"inner quotes", script(withFlags("--node-labels='a=1,b=2' --max-pods '9'")), "a=1 b=2 pods:9"},
+	{"an unclosed quote", script(withFlags("--node-labels=a=1 '--node-labels=b=2")), "a=1 *=? *=?:?"},
 	{"a later label settles an unknown one", script(withLabels("a=$X,a=1,b=1,b=$X")), "a=1 b=?"},
 	{"unknown keys", script(withFlags("--node-labels=a=1,$K=2 --register-with-taints=$T")), "a=1 *=? *=?:?"},
 	{"unknown flags", script(withFlags("--node-labels=a=1 $MORE")), "a=1 *=? *=?:?"},
