@@ -81,6 +81,9 @@ type NodeGroup struct {
 // Changing reports whether EKS is still at work on the node group.
 func (n NodeGroup) Changing() bool { return n.Status == "CREATING" || n.Status == "UPDATING" }
 
+// ChoosesImage reports whether EKS picks the AMI, so that the AMI type tells what it is.
+func (n NodeGroup) ChoosesImage() bool { return n.AMIType != "" && n.AMIType != "CUSTOM" }
+
 // Leaving reports whether the node group is being deleted.
 func (n NodeGroup) Leaving() bool { return strings.HasPrefix(n.Status, "DELET") }
 
