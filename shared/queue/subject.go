@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"nodemeta/shared/finding"
 )
@@ -16,7 +15,7 @@ type Kind string
 const (
 	NodeGroup   Kind = "nodegroup"    // Cluster, NodeGroup, and perhaps UpdateID
 	Group       Kind = "group"        // a self-managed Auto Scaling group: Group
-	Instance    Kind = "instance"     // Group, Instance
+	Instance    Kind = "instance"     // Cluster, Group, Instance
 	Cluster     Kind = "cluster"      // a sweep of one cluster: Cluster
 	SelfManaged Kind = "self-managed" // a sweep of the self-managed groups
 )
@@ -64,25 +63,23 @@ func (s Subject) encode() string {
 	return string(text)
 }
 
+// Scope is where the subject's findings are kept.
+func (s Subject) Scope() finding.Scope {
+	switch s.Kind {
+	case NodeGroup:
+		return finding.ScopeOf("cluster", s.Cluster, s.NodeGroup)
+	case Cluster:
+		return finding.ScopeOf("cluster", s.Cluster)
+	case SelfManaged:
+		return finding.ScopeOf("group")
+	default:
+		return finding.ScopeOf("group", s.Group)
+	}
+}
+
 // lock is the message group. SQS delivers one message of a group at a time, and two writers on one
 // Auto Scaling group would orphan tags. It must stay the same between releases, which overlap in an upgrade.
 func (s Subject) lock() string {
 	return finding.Hash(string(s.Kind), s.Cluster+"/"+s.NodeGroup, s.Group, s.Instance)
 }
 
-// A first sweep makes about this much work for each cluster. The whole sweep ends well before the next begins.
-const (
-	sweepStep = 10 * time.Second
-	sweepSpan = 40 * time.Minute
-)
-
-// Sweep spreads the messages of a sweep over time, so that a live event never waits behind all the work that they make.
-// A FIFO queue has no priorities, and a second queue would not share its locks.
-func Sweep(subjects []Subject) []Subject {
-	for i := range subjects {
-		step := min(sweepStep, sweepSpan/time.Duration(len(subjects)))
-		subjects[i].DelaySeconds = int((step * time.Duration(i)).Seconds())
-		subjects[i].EndsSweep = i == len(subjects)-1
-	}
-	return subjects
-}

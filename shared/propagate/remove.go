@@ -1,0 +1,36 @@
+package propagate
+
+import (
+	"context"
+
+	"nodemeta/shared/finding"
+	"nodemeta/shared/ledger"
+	"nodemeta/shared/queue"
+)
+
+// PlanRemoval plans to take every tag of ours off the groups in scope. It finds them by their ledger,
+// so it needs neither their node groups nor their opt-in tags.
+func (p *Propagator) PlanRemoval(ctx context.Context) ([]Plan, error) {
+	groups, err := p.cloud.GroupsTagged(ctx, ledger.Key)
+	var plans []Plan
+	for _, group := range groups {
+		subject, cluster := queue.Subject{Kind: queue.Group, Group: group.Name}, group.Cluster()
+		if in, name, managed := group.NodeGroup(); managed {
+			subject, cluster = queue.Subject{Kind: queue.NodeGroup, Cluster: in, NodeGroup: name}, in
+		}
+		if !p.settings.Clusters.Match(cluster) {
+			continue
+		}
+		g, state, readable := newGroupPlan(subject, group)
+		if readable {
+			g.tags = state.Plan(nil, false)
+		}
+		plans = append(plans, Plan{subject: subject, Groups: []GroupPlan{g}})
+	}
+	return plans, err
+}
+
+// Remove carries out one plan from PlanRemoval. It need not read again: a delete spares a tag whose value has changed.
+func (p *Propagator) Remove(ctx context.Context, plan Plan) (finding.Result, error) {
+	return p.carryOut(ctx, plan)
+}
