@@ -1,0 +1,130 @@
+// Package imdsguard finds launches that fail, or would, because instance metadata tags are on and a tag key is illegal.
+// It only reads.
+package imdsguard
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"nodemeta/shared/cloud"
+	"nodemeta/shared/event"
+	"nodemeta/shared/finding"
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/queue"
+)
+
+// The rules that imdsguard reports.
+const (
+	ruleConflict = "imds-tag-conflict"
+	ruleUnknown  = "imds-setting-unknown"
+)
+
+// memory is how long a check answers for the successful launches of its subject, which come in storms.
+const memory = time.Minute
+
+// Guard checks one region. It handles one event at a time.
+type Guard struct {
+	cloud  *cloud.Client
+	recent map[finding.Scope]answer
+}
+
+type answer struct {
+	at       time.Time
+	findings []finding.Finding
+}
+
+// New starts with nothing remembered.
+func New(client *cloud.Client) *Guard {
+	return &Guard{cloud: client, recent: map[finding.Scope]answer{}}
+}
+
+// Patience is how long a launch event whose check fails keeps coming back.
+func (*Guard) Patience() time.Duration { return 30 * time.Minute }
+
+// Message handles a launch event that EventBridge put on the batching queue.
+func (g *Guard) Message(ctx context.Context, _, body string) (finding.Result, error) {
+	e, err := event.Parse([]byte(body))
+	if err != nil {
+		return finding.Result{}, fmt.Errorf("%w: %w", queue.ErrUnreadable, err)
+	}
+	return g.Event(ctx, e)
+}
+
+// Event checks whatever the event names.
+func (g *Guard) Event(ctx context.Context, e event.Event) (finding.Result, error) {
+	launch := e.Kind == event.GroupLaunch || e.Kind == event.DirectLaunch
+	subject := launchSubject(e)
+	maps.DeleteFunc(g.recent, func(_ finding.Scope, a answer) bool { return !launch || time.Since(a.at) >= memory })
+	if last, ok := g.recent[subject]; ok && !e.Failed {
+		return finding.Result{Findings: slices.Clone(last.findings), Repeated: true}, nil
+	}
+	delete(g.recent, subject)
+
+	c, started := newCheck(g.cloud), time.Now()
+	c.event(ctx, e)
+	result, err := c.finish(ctx)
+	complete := err == nil && len(result.Faults) == 0 && slices.Contains(result.Coverage.Read, subject)
+	if subject != "" && complete && !slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Evidence != finding.Reading }) {
+		g.recent[subject] = answer{started, slices.Clone(result.Findings)}
+	}
+	return result, err
+}
+
+// launchSubject is empty for an event that is no launch of a group or a template.
+func launchSubject(e event.Event) finding.Scope {
+	switch {
+	case e.Kind == event.GroupLaunch:
+		return groupScope(e.Groups[0])
+	case e.Kind == event.DirectLaunch && len(e.Templates) == 1 && !e.ByAutoScaling:
+		return templateScope(e.Templates[0].Template())
+	}
+	return ""
+}
+
+func groupScope(name string) finding.Scope { return finding.ScopeOf("group", name) }
+
+func templateScope(id string) finding.Scope { return finding.ScopeOf("template", id) }
+
+func (c *check) event(ctx context.Context, e event.Event) {
+	switch {
+	case e.Kind == event.GroupLaunch:
+		c.groupLaunch(ctx, e)
+	case e.ByAutoScaling: // left to the group's launch event, which names the group
+	case e.Failed:
+		c.refusedCall(ctx, e)
+	case e.Kind == event.Schedule, e.Kind == event.DefaultChanged:
+		c.sweep(ctx, nil)
+	case e.Kind == event.GroupChanged, e.Kind == event.GroupUntagged:
+		c.groupsNamed(ctx, e.Groups)
+	case e.Kind == event.NodeGroupChanged && (e.Name == "CreateNodegroup" || e.Name == "UpdateNodegroupVersion"):
+		c.result.Coverage.Launched = []finding.Scope{nodeGroupScope(e)}
+	case e.Kind == event.TemplateCreated, e.Kind == event.TemplateChanged, e.Kind == event.DirectLaunch:
+		for _, template := range e.Templates {
+			c.templateEvent(ctx, e.Kind, template)
+		}
+	}
+}
+
+// Scan is a sweep that a person runs.
+type Scan struct {
+	// Assume, if set, stands in for the account default.
+	Assume fleet.Setting
+	// Progress, if set, is called after each group.
+	Progress func(done, total int)
+
+	Groups, Templates int // how many Run checked
+}
+
+// Run checks every group and template in the client's region.
+func (s *Scan) Run(ctx context.Context, client *cloud.Client) (finding.Result, error) {
+	c := newCheck(client)
+	if s.Assume != "" {
+		c.assume(s.Assume)
+	}
+	groups, templates := c.sweep(ctx, s.Progress)
+	s.Groups, s.Templates = s.Groups+groups, s.Templates+templates
+	return c.finish(ctx)
+}
