@@ -1,0 +1,119 @@
+// Package nodelabel puts on Nodes the reserved labels and taints that an admin declares as tags on their group.
+//
+// Nothing that a node can say about itself is trusted: not its labels, its annotations or its instance's tags.
+// The path is group, declarations, instance, and the Node that has that instance's authenticated name.
+package nodelabel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"nodemeta/shared/cloud"
+	"nodemeta/shared/event"
+	"nodemeta/shared/finding"
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/queue"
+	"nodemeta/shared/settings"
+)
+
+// Labeler works in one region. It handles one event or message at a time.
+type Labeler struct {
+	settings  settings.Settings
+	cloud     *cloud.Client
+	queue     queue.Queue
+	connect   Connect
+	endpoints map[string]fleet.Endpoint // each is kept until a call to it fails
+}
+
+// New acts only in the clusters that the settings list for it.
+func New(s settings.Settings, client *cloud.Client, q queue.Queue, connect Connect) *Labeler {
+	return &Labeler{settings: s, cloud: client, queue: q, connect: connect, endpoints: map[string]fleet.Endpoint{}}
+}
+
+// Patience is how long a launch waits for its Node. EKS gives up on a node after as long.
+func (*Labeler) Patience() time.Duration { return 15 * time.Minute }
+
+func (l *Labeler) enabled(cluster string) bool {
+	return cluster != "" && l.settings.NodeLabelClusters.Match(cluster)
+}
+
+func clusterOf(group fleet.Group) string {
+	if cluster, _, managed := group.NodeGroup(); managed {
+		return cluster
+	}
+	return group.Cluster()
+}
+
+// Event finds the subjects of an event and dispatches them.
+func (l *Labeler) Event(ctx context.Context, e event.Event) (finding.Result, error) {
+	if e.Failed || len(l.settings.NodeLabelClusters) == 0 {
+		return finding.Result{}, nil
+	}
+	var subjects []queue.Subject
+	switch {
+	case e.Kind == event.Schedule:
+		return l.sweep(ctx, e.ID)
+	case e.Kind == event.NodeGroupChanged && (e.Name == "TagResource" || e.Name == "UntagResource") && l.enabled(e.Cluster):
+		subjects = []queue.Subject{{Kind: queue.NodeGroup, Cluster: e.Cluster, NodeGroup: e.NodeGroup}}
+	case e.Kind == event.GroupLaunch && len(e.Instances) > 0, e.Name == "CreateOrUpdateTags", e.Kind == event.GroupUntagged:
+		groups, err := l.cloud.Groups(ctx, e.Groups...)
+		if err != nil {
+			return finding.Result{}, err
+		}
+		for _, group := range groups {
+			subject := queue.Subject{Kind: queue.Group, Cluster: clusterOf(group), Group: group.Name}
+			if e.Kind == event.GroupLaunch {
+				subject.Kind, subject.Instance = queue.Instance, e.Instances[0]
+			}
+			if l.enabled(subject.Cluster) {
+				subjects = append(subjects, subject)
+			}
+		}
+	}
+	return l.queue.Dispatch(ctx, e.ID, subjects, l.work)
+}
+
+func (l *Labeler) sweep(ctx context.Context, cause string) (finding.Result, error) {
+	clusters, listErr := l.cloud.Clusters(ctx)
+	var subjects []queue.Subject
+	for _, cluster := range clusters {
+		if l.enabled(cluster) {
+			subjects = append(subjects, queue.Subject{Kind: queue.Cluster, Cluster: cluster})
+		}
+	}
+	result, err := l.queue.Sweep(ctx, cause, subjects, listErr == nil, l.work)
+	return result, errors.Join(listErr, err)
+}
+
+// Message handles a queued subject.
+func (l *Labeler) Message(ctx context.Context, id, body string) (finding.Result, error) {
+	subject, err := queue.Decode(body)
+	if err != nil {
+		return finding.Result{}, err
+	}
+	return l.work(ctx, id, subject)
+}
+
+func (l *Labeler) work(ctx context.Context, _ string, subject queue.Subject) (finding.Result, error) {
+	p := pass{Labeler: l, cluster: subject.Cluster}
+	var err error
+	switch {
+	case !l.enabled(subject.Cluster):
+	case subject.Kind == queue.Instance:
+		err = p.launched(ctx, subject.Group, subject.Instance)
+	case subject.Kind == queue.Cluster, subject.Kind == queue.NodeGroup, subject.Kind == queue.Group:
+		err = p.reconcile(ctx, subject)
+	default:
+		return finding.Result{}, fmt.Errorf("%w: its kind is %q", queue.ErrUnreadable, subject.Kind)
+	}
+	if blocked, ok := errors.AsType[*noAccess](err); ok {
+		// The finding names the missing step. A launch keeps trying, since its node may be held behind the startup taint.
+		delete(l.endpoints, p.cluster)
+		p.result.Findings, p.result.Wait = append(p.result.Findings, blocked.finding(l.cloud.Region)), subject.Kind != queue.Cluster
+		p.result.Faults, err = append(p.result.Faults, err), nil
+	}
+	p.result.Swept = subject.EndsSweep
+	return p.result, err
+}
