@@ -1,0 +1,57 @@
+package manifest
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestValues(t *testing.T) {
+	for source, want := range map[string]Text{
+		`a`:                               {Value: "a"},
+		`"1"`:                             {Value: "1"},
+		`010`:                             {Value: "010", Bare: "number"},
+		`No`:                              {Value: "No", Bare: "boolean"},
+		`!Sub a`:                          {Value: "a"},
+		`!Join [., [a, b]]`:               {Value: "a.b"},
+		`!Sub ["${A}-${B}", {A: a}]`:      {Value: "a-${B}", Unresolved: true},
+		`{Ref: Env}`:                      {Value: "${Env}", Unresolved: true},
+		`!GetAtt Pool.Name`:               {Value: "${Pool.Name}", Unresolved: true},
+		`!If [Large, a, b]`:               {Value: "${Fn::If}", Unresolved: true},
+		`"{{resolve:ssm:/cluster/team}}"`: {Value: "{{resolve:ssm:/cluster/team}}", Unresolved: true},
+	} {
+		file, err := Read(strings.NewReader("Resources:\n  Nodes:\n    Type: AWS::EKS::Nodegroup\n    Properties:\n      Labels:\n        key: "+source), false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want.Line, want.Set = 6, true
+		if diff := cmp.Diff(want, file.Resources[0].Labels[0].Value); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", source, diff)
+		}
+	}
+}
+
+func TestDocuments(t *testing.T) {
+	const pool = `{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "a"}}`
+	for source, want := range map[string][]int{
+		"":                           nil,
+		"# nothing\n---\n...\n":      nil,
+		"just text":                  nil,
+		"Resources: [a]\nkind: List": nil,
+		"apiVersion: container.gcp.example/v1\nkind: NodePool": nil,
+		pool + "\n\n" + pool:                                 {1, 3},
+		"[\r\n\t" + pool + "\r\n]":                           {2},
+		"---\n---\nkind: Pod\n---\n" + pool:                  {5},
+		"apiVersion: v1\rkind: List\ritems:\r- 1\r- " + pool: {5},
+	} {
+		file, err := Read(strings.NewReader(source), false)
+		var lines []int
+		for _, resource := range file.Resources {
+			lines = append(lines, resource.Line)
+		}
+		if err != nil || !cmp.Equal(want, lines) {
+			t.Errorf("%q: resources on lines %v, want %v; error %v", source, lines, want, err)
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// JSON has its own parser because YAML's refuses some of it (surrogate pairs, very long keys, a stream of values).
+
+// checkJSON finds the first fault in a stream of JSON values, and limits their depth.
+func checkJSON(text []byte) (offset int, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for err == nil {
+		err = decoder.Decode(new(json.RawMessage))
+	}
+	var syntax *json.SyntaxError
+	switch {
+	case errors.Is(err, io.EOF):
+		return 0, nil
+	case errors.As(err, &syntax):
+		return int(syntax.Offset) - 1, err
+	}
+	return len(text) - 1, err
+}
+
+func isJSON(text []byte) bool {
+	_, err := checkJSON(text)
+	return err == nil
+}
+
+func (f *File) jsonDocuments(each func(node)) error {
+	if offset, err := checkJSON(f.text); err != nil {
+		return &SyntaxError{f.lineAt(offset), "not valid JSON: " + err.Error()}
+	}
+	decoder := json.NewDecoder(bytes.NewReader(f.text))
+	decoder.UseNumber()
+	for decoder.More() {
+		doc, err := f.jsonValue(decoder)
+		if err != nil {
+			return err
+		}
+		each(node{Node: doc})
+	}
+	return nil
+}
+
+// jsonValue builds the tree that the YAML parser would, except that columns count bytes.
+func (f *File) jsonValue(decoder *json.Decoder) (*yaml.Node, error) {
+	start := len(f.text) - len(bytes.TrimLeft(f.text[decoder.InputOffset():], " \t\r\n,:"))
+	token, err := decoder.Token()
+	if err != nil {
+		return nil, err
+	}
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: f.lineAt(start)}
+	n.Column = start - f.lines[n.Line-1] + 1
+	switch token := token.(type) {
+	case string:
+		n.Tag, n.Value, n.Style = "!!str", token, yaml.DoubleQuotedStyle
+	case json.Number:
+		n.Tag, n.Value = "!!float", token.String()
+	case bool:
+		n.Tag, n.Value = "!!bool", strconv.FormatBool(token)
+	case json.Delim:
+		n.Kind, n.Tag, n.Style = yaml.SequenceNode, "!!seq", yaml.FlowStyle
+		if token == '{' {
+			n.Kind, n.Tag = yaml.MappingNode, "!!map"
+		}
+		for decoder.More() {
+			child, err := f.jsonValue(decoder)
+			if err != nil {
+				return nil, err
+			}
+			n.Content = append(n.Content, child)
+		}
+		_, err = decoder.Token()
+	default:
+		n.Value = "null"
+	}
+	return n, err
+}

@@ -1,0 +1,102 @@
+// Package manifest reads eksctl, Karpenter, CloudFormation and Terraform plan files into one model of labels,
+// taints and tags, each with its line. It judges no key and guesses no value: what a file leaves to a variable,
+// a function or a later apply is marked as unresolved.
+package manifest
+
+import (
+	"go.yaml.in/yaml/v3"
+
+	"nodemeta/shared/fleet"
+)
+
+// Kind says which layers will see a resource.
+type Kind int
+
+// The kinds of resource.
+const (
+	ManagedGroup Kind = iota // an EKS managed node group
+	Group                    // an Auto Scaling group, or one tag of it
+	Template                 // a launch template or a launch configuration
+	Instance
+	NodePool
+	AutoModePool
+	NodeClass
+)
+
+// Resource is one thing in a file that gives nodes labels, taints or tags.
+type Resource struct {
+	Kind       Kind
+	Name       string
+	Line       int
+	Eksctl     bool   // eksctl reads it before AWS does
+	APIVersion string // Karpenter's: v1 or v1beta1
+
+	Labels       []Entry
+	Requirements []Requirement
+	Taints       []Taint
+	Tags         []Tag // a template's are those for instances
+	// BootLabels and BootTaints are what user data hands to the kubelet.
+	BootLabels []Entry
+	BootTaints []Taint
+
+	MetadataTags Text        // the InstanceMetadataTags setting; empty if unset
+	Templates    []*Resource // those that it launches, as far as the file holds them
+	OwnTemplate  bool        // a managed group names a launch template, in the file or not
+	EksctlHints  Text        // eksctl's propagateASGTags
+
+	Flaws []Flaw
+	// Unresolved counts the keys, values and whole fields that cannot be known from the file.
+	Unresolved int
+}
+
+// Text is a scalar as the file gives it.
+type Text struct {
+	Value      string
+	Line       int
+	Set        bool // it is present and not null
+	Unresolved bool
+	// Bare is "boolean" or "number" if it has no quotes and YAML 1.1, which kubectl and eksctl follow, reads it so.
+	Bare string
+}
+
+// Entry is a key and its value.
+type Entry struct {
+	Key, Value Text
+	FieldLine  int // of the user data field that holds it, if one does
+	pair       pair
+}
+
+// Requirement is an item of a NodePool's requirements.
+type Requirement struct {
+	Key    Text
+	Values []Text
+}
+
+// Taint keeps its effect as the file spells it.
+type Taint struct {
+	Entry
+	Effect Text
+}
+
+// Tag is an AWS tag.
+type Tag struct {
+	Entry
+	OnInstances bool
+}
+
+// Flaw is a field in a form that the file's tool does not take.
+type Flaw struct {
+	Line         int
+	Keys         []string
+	Problem, Fix string
+}
+
+// MetadataTagsOn reports whether the resource itself enables instance metadata tags.
+func (r *Resource) MetadataTagsOn() bool { return fleet.Setting(r.MetadataTags.Value) == fleet.Enabled }
+
+// pair is a key of a mapping and its value.
+type pair struct {
+	key   *yaml.Node
+	value node
+	flow  bool // the mapping is written in braces
+}

@@ -1,0 +1,164 @@
+package manifest
+
+import (
+	"go.yaml.in/yaml/v3"
+)
+
+// unknownTag marks a value that Terraform knows only after apply.
+const unknownTag = "!Unknown"
+
+// planned is a resource as a Terraform or OpenTofu plan leaves it.
+type planned struct {
+	kind    string
+	address node
+	values  node
+}
+
+// plannedResources prefers resource_changes, since only that tells an unknown value from an absent one.
+func plannedResources(doc node) []planned {
+	var resources []planned
+	seen := map[string]bool{}
+	add := func(resource, values node) {
+		address := resource.get("address")
+		if values.is(yaml.MappingNode) && !address.absent() && resource.get("mode").str() != "data" && !seen[address.Value] {
+			seen[address.Value] = true
+			resources = append(resources, planned{resource.get("type").str(), address, values})
+		}
+	}
+	for _, change := range doc.get("resource_changes").items() {
+		after := change.get("change", "after")
+		markUnknown(after, change.get("change", "after_unknown"))
+		add(change, after)
+	}
+	for modules := []node{doc.get("planned_values", "root_module")}; len(modules) > 0; modules = modules[1:] {
+		for _, resource := range modules[0].get("resources").items() {
+			add(resource, resource.get("values"))
+		}
+		modules = append(modules, modules[0].get("child_modules").items()...)
+	}
+	return resources
+}
+
+// markUnknown writes after_unknown into after, which omits a key whose value is unknown.
+func markUnknown(after, unknown node) {
+	switch {
+	case after.Node == nil:
+	case unknown.str() == "true":
+		*after.Node = yaml.Node{Kind: yaml.ScalarNode, Tag: unknownTag, Line: after.Line}
+	case after.is(yaml.SequenceNode):
+		items, marks := after.items(), unknown.items()
+		for i := range min(len(items), len(marks)) {
+			markUnknown(items[i], marks[i])
+		}
+	case after.is(yaml.MappingNode):
+		values := map[string]node{}
+		for _, p := range after.written() {
+			values[p.key.Value] = p.value
+		}
+		for _, p := range unknown.pairs() {
+			value, present := values[p.key.Value]
+			if !present && p.value.str() == "true" {
+				value = node{Node: &yaml.Node{Line: p.key.Line}}
+				after.Content = append(after.Content, p.key, value.Node)
+			}
+			markUnknown(value, p.value)
+		}
+	}
+}
+
+// block follows a path through nested blocks, which a plan writes as lists of one.
+func (n node) block(path ...string) node {
+	for _, key := range path {
+		blocks := n.get(key).oneOrMany()
+		if len(blocks) == 0 {
+			return node{}
+		}
+		n = blocks[0]
+	}
+	return n
+}
+
+func (f *File) addPlanned(kind Kind, p planned) reader {
+	r := f.add(kind, p.address.Value, p.address.Line)
+	r.literal = true
+	return r
+}
+
+func (f *File) readPlan(doc node) {
+	resources := plannedResources(doc)
+	templates := newPlanTemplates(doc.get("configuration", "root_module"))
+	for _, p := range resources {
+		if p.kind != "aws_launch_template" && p.kind != "aws_launch_configuration" {
+			continue
+		}
+		r := f.addPlanned(Template, p)
+		r.readPlannedLaunch(p.values)
+		for _, specification := range r.records(p.values, "tag_specifications") {
+			if specification.get("resource_type").str() == "instance" {
+				r.readTagMap(specification, "tags", true)
+			}
+		}
+		templates.add(r.Resource, p)
+	}
+	for _, p := range resources {
+		var r reader
+		switch p.kind {
+		case "aws_eks_node_group":
+			r = f.addPlanned(ManagedGroup, p)
+			r.readPlannedGroup(p.values)
+		case "aws_autoscaling_group", "aws_autoscaling_group_tag":
+			r = f.addPlanned(Group, p)
+			for _, record := range r.records(p.values, "tag") {
+				entry, propagate := r.entry(record, "key", "value"), r.text(record.get("propagate_at_launch"))
+				entry.Key.Unresolved = entry.Key.Unresolved || !entry.Key.Set
+				entry.Value.Unresolved = entry.Value.Unresolved || !entry.Value.Set
+				r.Tags = append(r.Tags, Tag{entry, propagate.Value == "true"})
+			}
+		case "aws_instance":
+			r = f.addPlanned(Instance, p)
+			r.readPlannedLaunch(p.values)
+			r.readPlannedTags(p.values, true)
+		default:
+			continue
+		}
+		for _, template := range templates.launchedBy(p) {
+			r.launches(template)
+		}
+	}
+}
+
+func (r reader) readPlannedLaunch(values node) {
+	// The setting is also unknown where the configuration leaves it out, so unknown counts as unset.
+	if setting := values.block("metadata_options").get("instance_metadata_tags"); !setting.computed() {
+		r.MetadataTags = r.text(setting)
+	}
+	r.readUserData(values.field("user_data"))
+	r.readUserData(values.field("user_data_base64"))
+}
+
+func (r reader) readPlannedGroup(values node) {
+	// The provider sends no label whose value is null.
+	for _, label := range r.entries(values, "labels") {
+		if label.Value.Set {
+			r.Labels = append(r.Labels, label)
+		}
+	}
+	// A taint's key and effect are required, so a plan omits them only when they are unknown.
+	r.readTaints(values, "taint", "key", "value", "effect")
+	for i := range r.Taints {
+		taint := &r.Taints[i]
+		taint.Key.Unresolved = taint.Key.Unresolved || !taint.Key.Set
+		taint.Effect.Unresolved = taint.Effect.Unresolved || !taint.Effect.Set
+	}
+	r.readPlannedTags(values, false)
+	r.OwnTemplate = !values.block("launch_template").absent()
+}
+
+// readPlannedTags prefers tags_all, which adds the provider's default tags.
+func (r reader) readPlannedTags(values node, onInstances bool) {
+	field := "tags"
+	if len(values.get("tags_all").written()) > 0 {
+		field = "tags_all"
+	}
+	r.readTagMap(values, field, onInstances)
+}

@@ -1,0 +1,87 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+func (f *File) yamlDocuments(each func(node)) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(f.text))
+	aliases := expansion{sizes: map[*yaml.Node]int{}, left: aliasAllowance + len(f.text)}
+	for {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return f.located(err)
+		}
+		if _, err := aliases.measure(&doc); err != nil {
+			return err
+		}
+		for _, root := range doc.Content {
+			each(node{}.child(root))
+		}
+	}
+}
+
+var (
+	yamlError     = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+)
+
+// located takes the line out of the parser's message, which omits it for the first line and for an unknown anchor.
+func (f *File) located(err error) error {
+	parts := yamlError.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return err
+	}
+	line, _ := strconv.Atoi(parts[1])
+	if anchor := unknownAnchor.FindStringSubmatch(parts[2]); anchor != nil {
+		line = f.lineAt(bytes.Index(f.text, []byte("*"+anchor[1])))
+	}
+	return &SyntaxError{max(line, 1), "not valid YAML: " + parts[2]}
+}
+
+// aliasAllowance is how many values aliases may add to a file, on top of one for each of its bytes.
+const aliasAllowance = 1_000_000
+
+// expansion measures documents as if their aliases were written out, without doing so.
+type expansion struct {
+	sizes map[*yaml.Node]int // of anchored nodes that have been measured to their end
+	left  int
+}
+
+func (e *expansion) measure(n *yaml.Node) (size int, err error) {
+	if n.Kind == yaml.AliasNode {
+		size, complete := e.sizes[n.Alias]
+		if !complete {
+			return 0, &SyntaxError{n.Line, fmt.Sprintf("the alias %q stands inside its own anchor", n.Value)}
+		}
+		if e.left -= size; e.left < 0 {
+			return 0, &SyntaxError{n.Line, "aliases add over a million values to the file (an alias bomb)"}
+		}
+		return size, nil
+	}
+	// To YAML, an unquoted {{ x }} is a map whose key is a map.
+	if n.Kind == yaml.MappingNode && n.Style == yaml.FlowStyle && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode {
+		return 0, &SyntaxError{n.Line, "{{ }} stands where a value should"}
+	}
+	size = 1 + len(n.Value)/16 // long text counts as several values
+	for _, child := range n.Content {
+		part, err := e.measure(child)
+		if err != nil {
+			return 0, err
+		}
+		size += part
+	}
+	if n.Anchor != "" {
+		e.sizes[n] = size
+	}
+	return size, nil
+}
