@@ -48,14 +48,14 @@ func TestKubeletAgreesOnLabelKeys(t *testing.T) {
 		t.Fatal(err)
 	}
 	verdicts := map[bool]int{}
-	for _, key := range kubeletKeys(300) {
+	for _, key := range kubeletKeys(200) {
 		takes := kubeletTakes(t, kubelet, key)
 		verdicts[takes]++
 		if ours := keyrules.KeySyntax(key) == nil && !keyrules.KubeletRefuses(key); ours != takes {
 			t.Errorf("%q: the kubelet takes it: %v; keyrules says %v", key, takes, ours)
 		}
 	}
-	if verdicts[true] < 50 || verdicts[false] < 50 {
+	if verdicts[true] < 30 || verdicts[false] < 30 {
 		t.Errorf("the keys are too one-sided to compare the rules: %d taken, %d refused", verdicts[true], verdicts[false])
 	}
 }

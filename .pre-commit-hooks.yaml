@@ -1,0 +1,6 @@
+- id: nodemeta-lint
+  name: nodemeta lint
+  description: Find node labels, taints and tags that EKS, the kubelet, Karpenter or EC2 will refuse.
+  entry: nodemeta lint
+  language: golang
+  files: \.(ya?ml|json|template)$

@@ -1,0 +1,105 @@
+package lint
+
+import (
+	"fmt"
+	"strings"
+
+	"nodemeta/shared/finding"
+	"nodemeta/shared/keyrules"
+	"nodemeta/shared/manifest"
+)
+
+const (
+	injectedPrefix = "app.kubernetes.io/"
+	maxPoolKeys    = 100 // labels, and as many requirements
+	poolRefused    = "the NodePool is not applied"
+	ownDomain      = "Use a domain of your own"
+)
+
+func (c *checker) versions() keyrules.Karpenter { return c.karpenter.Serving(c.resource.APIVersion) }
+
+// poolVerdict names the layer that judges the NodePool's keys, and gives its verdict.
+func (c *checker) poolVerdict(key string) (string, keyrules.Verdict) {
+	if c.resource.Kind == manifest.AutoModePool {
+		return "EKS Auto Mode", keyrules.AutoMode(key)
+	}
+	return "Karpenter", c.versions().Label(key)
+}
+
+func (c *checker) poolLabel(label manifest.Entry) {
+	key := label.Key.Value
+	layer, verdict := c.poolVerdict(key)
+	switch {
+	case !verdict.Passes() && strings.HasPrefix(key, injectedPrefix):
+		c.injected(layer, verdict, label)
+	case !verdict.Passes():
+		c.restricted("label", label)
+	case c.resource.Kind == manifest.NodePool && c.versions().PassesToKubelet(key):
+		c.report(ruleKubelet, finding.Warning, label,
+			fmt.Sprintf("Karpenter before 1.9 admits the label %s but likely hands it to the kubelet, which refuses it; if so, %s.", finding.Quote(key), neverJoin),
+			ownDomain+", or Karpenter 1.9 or later.")
+	}
+}
+
+func (c *checker) restricted(what string, e manifest.Entry) {
+	layer, verdict := c.poolVerdict(e.Key.Value)
+	if verdict.Passes() {
+		return
+	}
+	fix := ownDomain + ", or remove it."
+	if since, ok := keyrules.AllowedFrom(e.Key.Value); ok && c.resource.Kind == manifest.NodePool {
+		fix = ownDomain + ", or Karpenter " + since + " or later with its CRDs." + versionAdvice(verdict)
+	}
+	severity, message := refusal(layer, what, e.Key.Value, verdict, poolRefused)
+	c.report(ruleKarpenterLabel, severity, e, message, fix)
+}
+
+func versionAdvice(verdict keyrules.Verdict) string {
+	if verdict.Outcome == keyrules.Depends {
+		return " Give --karpenter-version for a firm answer."
+	}
+	return ""
+}
+
+// injected reports a label that a deploy tool meant for pods: it adds them to any spec.template.
+func (c *checker) injected(layer string, verdict keyrules.Verdict, label manifest.Entry) {
+	fix := "Remove it with nodemeta lint --fix"
+	if !label.Removable() {
+		fix = "Remove it by hand (--fix leaves what a YAML anchor shares)"
+	} else if !c.allowed(ruleInjected, label.Key.Line) {
+		c.removable = append(c.removable, removal{c.resource.Name, label})
+	}
+	fix += ", or set skipSpecTemplateLabels in Spinnaker (1.35 and later)"
+	if c.resource.Kind == manifest.NodePool {
+		fix += ", or use Karpenter 1.9 or later"
+	}
+	severity, message := refusal(layer, "label", label.Key.Value, verdict, poolRefused)
+	c.report(ruleInjected, severity, label, message+" Deploy tools such as Spinnaker inject this label.", fix+"."+versionAdvice(verdict))
+}
+
+func (c *checker) requirements() {
+	var keys []manifest.Entry
+	for _, requirement := range c.resource.Requirements {
+		e := manifest.Entry{Key: requirement.Key}
+		keys = append(keys, e)
+		if !c.wellFormed("requirement", e) {
+			continue
+		}
+		c.restricted("requirement", e)
+		for _, value := range requirement.Values {
+			c.value("requirement", manifest.Entry{Key: requirement.Key, Value: value})
+		}
+	}
+	if c.resource.APIVersion != "" {
+		c.atMost(ruleKarpenterLimit, maxPoolKeys, c.resource.Labels, "Karpenter", "labels", poolRefused)
+		c.atMost(ruleKarpenterLimit, maxPoolKeys, keys, "Karpenter", "requirements", poolRefused)
+	}
+}
+
+func (c *checker) nodeClassTag(tag manifest.Entry) {
+	verdict := c.versions().NodeClassTag(tag.Key.Known(), c.resource.APIVersion)
+	if !verdict.Passes() {
+		severity, message := refusal("Karpenter", "tag", tag.Key.Value, verdict, "the EC2NodeClass is not applied")
+		c.report(ruleKarpenterTag, severity, tag, message, "Remove it from spec.tags: Karpenter tags its instances for the cluster itself."+versionAdvice(verdict))
+	}
+}

@@ -1,0 +1,109 @@
+package lint
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nodemeta/shared/manifest"
+)
+
+func TestUnreadableInputNamesItsCause(t *testing.T) {
+	bomb := "a0: &a0 [x, x]\n"
+	for i := range 40 {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for input, want := range map[string]string{
+		"a: b\nc: d: e\n":          "(stdin):2: not valid YAML",
+		"a: b\nc: *d\n":            "(stdin):2: not valid YAML: unknown anchor",
+		"a: b\n# caf\xe9\n":        "(stdin):2: this is not UTF-8 text",
+		"a: b\nc: \x1b\n":          "(stdin):2: the control character U+001B",
+		"a: &a [*a]":               "inside its own anchor",
+		bomb:                       "alias bomb",
+		strings.Repeat("[", 20000): "depth",
+		poolHead + "\n        a: {{ .Values.a }}\n":  "(stdin):8: {{ }} stands where a value should; this looks like an unrendered Helm template",
+		"{{- if .Values.a }}\n" + poolHead + " {}\n": "unrendered Helm template",
+	} {
+		if report, _ := lintText(t, input, "", false); len(report.Failures) != 1 || !strings.Contains(report.Failures[0].String(), want) {
+			t.Errorf("%.40q: got %v, want %q", input, report.Failures, want)
+		}
+	}
+}
+
+func TestTemplatesThatAreNoFailureGetANote(t *testing.T) {
+	for _, input := range []string{"kind: Deployment\n{{- include \"a\" . }}\n", poolHead + ` {a: "{{ .Values.a }}"}`} {
+		if report, _ := lintText(t, input, "", false); len(report.Notes) != 1 || len(report.Failures)+len(report.Findings) > 0 {
+			t.Errorf("%q: %+v", input, report)
+		}
+	}
+}
+
+func TestAHugeFileIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "huge.yaml")
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Truncate(path, manifest.MaxBytes+1); err != nil {
+		t.Fatal(err)
+	}
+	want := []Remark{{File: path, Message: "the file is over the limit of 256 MiB"}}
+	if diff := cmp.Diff(want, Run([]string{path}, Options{}).Failures); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTheManualListsEveryRule(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/lint.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var listed []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| (?:error|warning)").FindAllSubmatch(manual, -1) {
+		listed = append(listed, string(row[1]))
+	}
+	slices.Sort(listed)
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(ruleSummaries)), listed); diff != "" {
+		t.Errorf("rules (-code +manual):\n%s", diff)
+	}
+}
+
+func BenchmarkNodePools(b *testing.B) {
+	const document = `---
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata:
+  name: pool-%d
+spec:
+  template:
+    metadata:
+      labels:
+        team: payments
+        app.kubernetes.io/managed-by: spinnaker
+    spec:
+      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+      requirements:
+        - {key: kubernetes.io/arch, operator: In, values: [amd64, arm64]}
+      taints:
+        - {key: dedicated, value: payments, effect: NoSchedule}
+`
+	for _, count := range []int{1000, 10000} {
+		var input strings.Builder
+		for i := range count {
+			fmt.Fprintf(&input, document, i)
+		}
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			for b.Loop() {
+				if report, _ := lintText(b, input.String(), "1.8", false); len(report.Findings) != count {
+					b.Fatalf("%d findings", len(report.Findings))
+				}
+			}
+		})
+	}
+}

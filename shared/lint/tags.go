@@ -1,0 +1,157 @@
+package lint
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"nodemeta/shared/finding"
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/hints"
+	"nodemeta/shared/imds"
+	"nodemeta/shared/keyrules"
+	"nodemeta/shared/ledger"
+	"nodemeta/shared/manifest"
+)
+
+const (
+	maxTagValue = 256
+	tagRefused  = "the deployment or the launch fails"
+)
+
+func (c *checker) tags() {
+	for _, tag := range c.resource.Tags {
+		if c.resource.Kind == manifest.NodeClass {
+			c.nodeClassTag(tag.Entry)
+		}
+		if tag.Key.Unresolved {
+			continue
+		}
+		c.awsTag(tag.Entry)
+		c.unquoted("tag", tag.Entry)
+		if c.resource.Kind == manifest.Group || c.resource.Kind == manifest.ManagedGroup {
+			c.hint(tag.Entry)
+			c.declaration(tag.Entry)
+		}
+	}
+	c.atMost(ruleTagLimit, ledger.MaxTags, c.countedTags(), "AWS", "tags", tagRefused)
+}
+
+// countedTags are those that count against AWS's limit.
+func (c *checker) countedTags() []manifest.Entry {
+	var counted []manifest.Entry
+	for _, tag := range c.resource.Tags {
+		if !strings.HasPrefix(tag.Key.Value, "aws:") {
+			counted = append(counted, tag.Entry)
+		}
+	}
+	return counted
+}
+
+func (c *checker) awsTag(tag manifest.Entry) {
+	rule, fix, verdict := ruleTagKey, "Choose another key.", keyrules.Tag(tag.Key.Value)
+	if utf8.RuneCountInString(tag.Key.Value) > ledger.MaxKeyLength {
+		rule, fix = ruleTagTooLong, "Shorten the key."
+	} else if length := utf8.RuneCountInString(tag.Value.Value); length > maxTagValue && !tag.Value.Unresolved {
+		rule, fix = ruleTagTooLong, "Shorten the value."
+		verdict = keyrules.Verdict{Outcome: keyrules.Refused, Reason: fmt.Sprintf("a value has at most %d characters, and this has %d", maxTagValue, length)}
+	}
+	if !verdict.Passes() {
+		severity, message := refusal("AWS", "tag", tag.Key.Value, verdict, tagRefused)
+		c.report(rule, severity, tag, message, fix)
+	}
+}
+
+// unusable is hints.Unusable for a tag whose value may be unresolved. A reason that
+// holds for two different values lies in the key.
+func unusable(tag manifest.Entry) string {
+	reason := hints.Unusable(tag.Key.Value, tag.Value.Value)
+	if tag.Value.Unresolved && reason != hints.Unusable(tag.Key.Value, tag.Value.Value+"?") {
+		return ""
+	}
+	return reason
+}
+
+func (c *checker) hint(tag manifest.Entry) {
+	if reason := unusable(tag); reason != "" {
+		c.report(ruleUnusable, finding.Warning, tag,
+			fmt.Sprintf("Cluster Autoscaler drops or misreads the hint %s because %s, so the group may not scale from zero.", finding.Quote(tag.Key.Value), reason),
+			"Correct the tag, or remove it and let nodemeta write the hints.")
+	}
+}
+
+// declaration checks a tag that asks nodelabel for a label or a taint.
+func (c *checker) declaration(tag manifest.Entry) {
+	key, isLabel := strings.CutPrefix(tag.Key.Value, fleet.DeclaredLabel)
+	value, isTaint := tag.Value.Value, false
+	if !isLabel {
+		if key, isTaint = strings.CutPrefix(key, fleet.DeclaredTaint); !isTaint {
+			return
+		}
+	}
+	fault := func(rule, reason, fix string) {
+		c.report(rule, finding.Error, tag, fmt.Sprintf("nodelabel cannot apply the tag %s because %s.", finding.Quote(tag.Key.Value), reason), fix)
+	}
+	if err := keyrules.KeySyntax(key); err != nil {
+		fault(ruleKeySyntax, err.Error(), "After the prefix, write the key as name or example.com/name.")
+	}
+	if tag.Value.Unresolved {
+		return
+	}
+	if isTaint {
+		taint, ok := fleet.TaintFromTag(key, value)
+		if value = taint.Value; !ok {
+			fault(ruleEffect, "its value has no effect in Kubernetes spelling", "Write value:Effect or :Effect, with "+respell(string(taint.Effect), kubernetesEffects)+".")
+		}
+	}
+	if err := keyrules.ValueSyntax(value); err != nil {
+		fault(ruleValueSyntax, err.Error(), valueFix)
+	}
+}
+
+// instanceTags judges the tags that reach instances. An unset InstanceMetadataTags follows the account's default,
+// which no file shows.
+func (c *checker) instanceTags() {
+	r := c.resource
+	tags, source := r.Tags, ""
+	if r.MetadataTagsOn() {
+		source = "it enables"
+	}
+	for _, template := range r.Templates {
+		switch {
+		case template.MetadataTagsOn() && !r.MetadataTags.Set:
+			source = "its launch template " + finding.Quote(template.Name) + " enables"
+		case r.MetadataTagsOn() && !template.MetadataTagsOn():
+			tags = append(append([]manifest.Tag{}, tags...), template.Tags...)
+		}
+	}
+	var illegal, misplaced []manifest.Entry
+	for _, tag := range tags {
+		key := tag.Key.Value
+		switch {
+		case !tag.OnInstances:
+		case source != "" && !imds.LegalKey(tag.Key.Known()):
+			illegal = append(illegal, tag.Entry)
+		case strings.Contains(key, hints.Prefix) || strings.HasPrefix(key, "nodemeta:"):
+			misplaced = append(misplaced, tag.Entry)
+		}
+	}
+	c.reportAll(ruleMetadataTags, finding.Error, illegal, func(keys string) string {
+		return fmt.Sprintf("EC2 refuses the instance tag %s because %s instance metadata tags, where %s, so every launch fails.", keys, source, keyrules.MetadataKeys)
+	}, "Set InstanceMetadataTags to disabled, or keep such keys off instances. Kubernetes needs "+fleet.ClusterKeyPrefix+"* there, so never remove that one.")
+	c.reportAll(ruleOnInstances, finding.Warning, misplaced, func(keys string) string {
+		return "Instances would get the tag " + keys + ", which is read only from a group. If metadata tags are ever on, EC2 refuses an instance that has a key with a slash."
+	}, c.keepOffInstances())
+}
+
+func (c *checker) keepOffInstances() string {
+	switch {
+	case c.resource.Eksctl:
+		return "eksctl copies a group's tags to its instances. Tag the group itself afterwards, with aws eks tag-resource or aws autoscaling create-or-update-tags."
+	case c.resource.Kind == manifest.Group:
+		return "Set PropagateAtLaunch to false."
+	case c.resource.Kind == manifest.NodeClass:
+		return "Remove it: Karpenter takes labels and taints from the NodePool."
+	}
+	return "Put it on the node group or the Auto Scaling group alone, and not among the instance tags."
+}

@@ -1,0 +1,89 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodemeta/shared/finding"
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/keyrules"
+	"nodemeta/shared/manifest"
+)
+
+const maxGroupTaints = 50
+
+var (
+	kubernetesEffects = []string{string(fleet.NoSchedule), string(fleet.NoExecute), string(fleet.PreferNoSchedule)}
+	eksEffects        = []string{"NO_SCHEDULE", "NO_EXECUTE", "PREFER_NO_SCHEDULE"}
+)
+
+func (c *checker) taints() {
+	r := c.resource
+	managed := r.Kind == manifest.ManagedGroup
+	layer, effects := "Kubernetes", kubernetesEffects
+	switch {
+	case r.Eksctl:
+		layer = "eksctl"
+	case managed:
+		layer, effects = "EKS", eksEffects
+	}
+	taints := c.validTaints(r.Taints, layer, effects)
+	c.validTaints(r.BootTaints, "The kubelet", kubernetesEffects)
+
+	for _, taint := range taints {
+		if managed {
+			c.eksKey("taint", taint, keyrules.EKSTaint(taint.Key.Value), c.declare(fleet.DeclaredTaint, taint))
+		}
+		if r.APIVersion != "" && taint.Value.Set && taint.Value.Value == "" {
+			c.reportAt(taint.Value, ruleEmptyValue, finding.Error, taint,
+				fmt.Sprintf("Karpenter refuses the taint %s because its value is given but empty, so %s.", finding.Quote(taint.Key.Value), poolRefused),
+				"Leave the value out.")
+		}
+	}
+	if managed {
+		c.atMost(ruleEKSLimit, maxGroupTaints, taints, "EKS", "taints", groupRefused)
+	}
+	if strings.EqualFold(r.EksctlHints.Value, "true") {
+		c.reportAll(ruleUnusable, finding.Warning, taints, func(keys string) string {
+			return "With propagateASGTags, eksctl writes the hint for the taint " + keys + " with no effect, so Cluster Autoscaler drops it."
+		}, "Remove propagateASGTags, and let nodemeta write the hints.")
+	}
+}
+
+// validTaints checks what Kubernetes asks of a list of taints, and gives those whose keys can be judged further.
+func (c *checker) validTaints(taints []manifest.Taint, layer string, effects []string) []manifest.Entry {
+	var valid []manifest.Entry
+	seen := map[[2]string]bool{}
+	for _, taint := range taints {
+		if !c.wellFormed("taint", taint.Entry) {
+			continue
+		}
+		valid = append(valid, taint.Entry)
+		key, effect := taint.Key.Value, taint.Effect.Value
+		switch identity := [2]string{key, effect}; {
+		case taint.Effect.Unresolved:
+		case !slices.Contains(effects, effect):
+			c.reportAt(taint.Effect, ruleEffect, finding.Error, taint.Entry,
+				fmt.Sprintf("%s refuses the taint %s because it knows no effect %s, so no node gets it.", layer, finding.Quote(key), finding.Quote(effect)),
+				"Write the effect as "+respell(effect, effects)+".")
+		case seen[identity]:
+			c.report(ruleDuplicateTaint, finding.Error, taint.Entry,
+				fmt.Sprintf("Kubernetes refuses a second taint with the key %s and the effect %s, so no node can have both.", finding.Quote(key), effect),
+				"Remove one of them.")
+		default:
+			seen[identity] = true
+		}
+	}
+	return valid
+}
+
+// respell gives the effect that was meant, or else all of them.
+func respell(effect string, effects []string) string {
+	for _, known := range effects {
+		if strings.EqualFold(strings.ReplaceAll(known, "_", ""), strings.ReplaceAll(effect, "_", "")) {
+			return known
+		}
+	}
+	return "one of " + strings.Join(effects, ", ")
+}
