@@ -1,0 +1,47 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+
+	"nodemeta/shared/keyrules"
+)
+
+type keyCommand struct {
+	Key              string             `arg:"" help:"A label, taint or tag key."`
+	KarpenterVersion keyrules.Karpenter `placeholder:"VERSION" help:"The installed Karpenter, such as 1.8, 1.9.0 or v1.0.5."`
+	Output           string             `short:"o" enum:"text,json" default:"text" help:"One of text and json."`
+}
+
+func (*keyCommand) Help() string {
+	return `Assumes a valid value that is not empty. Few keys suit every use, so it exits with 0 whatever the verdicts are.
+
+Examples:
+
+  nodemeta key node-role.kubernetes.io/worker
+  nodemeta key app.kubernetes.io/name --karpenter-version 1.8 --output json`
+}
+
+func (c *keyCommand) Run(t *terminal) error {
+	layers := keyrules.Judge(c.Key, c.KarpenterVersion)
+	if c.Output == "json" {
+		encoder := json.NewEncoder(t.out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(struct {
+			Key    string           `json:"key"`
+			Layers []keyrules.Layer `json:"layers"`
+		}{c.Key, layers})
+	}
+	rows := table.NewWriter()
+	rows.Style().Options = table.OptionsNoBordersAndSeparators
+	rows.Style().Box.PaddingLeft, rows.Style().Box.PaddingRight = "", "  "
+	rows.SuppressTrailingSpaces()
+	rows.AppendHeader(table.Row{"As a", "Layer", "Verdict", "Why"})
+	for _, layer := range layers {
+		rows.AppendRow(table.Row{layer.Use, layer.Name, layer.Outcome, layer.Reason})
+	}
+	_, err := fmt.Fprintln(t.out, rows.Render())
+	return err
+}

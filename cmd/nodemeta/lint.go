@@ -1,0 +1,70 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"nodemeta/shared/finding"
+	"nodemeta/shared/glob"
+	"nodemeta/shared/keyrules"
+	"nodemeta/shared/lint"
+)
+
+type lintCommand struct {
+	Paths            []string           `arg:"" name:"path" help:"Files, folders, or - for standard input."`
+	KarpenterVersion keyrules.Karpenter `placeholder:"VERSION" help:"The installed Karpenter, such as 1.8, 1.9.0 or v1.0.5. Without it, a rule that depends on the version is a warning."`
+	Fix              bool               `help:"Remove injected app.kubernetes.io labels from NodePool templates. Files are rewritten, and - goes to standard output."`
+	Exclude          glob.List          `placeholder:"GLOBS" help:"Paths to pass over, comma-separated. A * also matches /."`
+	Output           string             `short:"o" enum:"text,json,sarif,github" default:"text" help:"One of text, json, sarif and github."`
+}
+
+func (*lintCommand) Help() string {
+	return `Reads eksctl, Karpenter, CloudFormation and Terraform plan files, and needs no AWS access.
+Exits with 1 if it finds an error, and with 2 if a file cannot be read.
+To silence a finding, put "# nodemeta:allow RULE" on its line or on the line above.
+
+Examples:
+
+  nodemeta lint cluster.yaml manifests/
+  kubectl get nodepools -o yaml | nodemeta lint --karpenter-version 1.8 -
+  terraform show -json plan.out | nodemeta lint -
+  helm template ./chart | nodemeta lint --fix - | kubectl apply -f -`
+}
+
+func (c *lintCommand) Run(t *terminal) error {
+	report := lint.Run(c.Paths, lint.Options{Karpenter: c.KarpenterVersion, Exclude: c.Exclude, Fix: c.Fix, In: t.in, Out: t.out})
+	for _, remark := range slices.Concat(report.Notes, report.Failures) {
+		fmt.Fprintln(t.err, remark)
+	}
+	out, color := t.out, t.color
+	if c.Fix && slices.Contains(c.Paths, lint.Stdin) {
+		out, color = t.err, false // standard output carries the manifest
+	} else if c.Output != "text" {
+		fmt.Fprintln(t.err, report.Totals())
+	}
+
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	var err error
+	switch c.Output {
+	case "json":
+		err = encoder.Encode(report)
+	case "sarif":
+		err = encoder.Encode(report.SARIF())
+	case "github":
+		err = report.WriteGitHub(out)
+	default:
+		err = report.WriteText(out, color)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("write the report: %w", err)
+	case len(report.Failures) > 0:
+		return fmt.Errorf("could not finish with %s", finding.Count(len(report.Failures), "file"))
+	case report.Fails():
+		return errFindings
+	}
+	return nil
+}
