@@ -17,7 +17,7 @@ func (f *File) readStack(doc node) {
 		properties := p.value.get("Properties")
 		switch p.value.get("Type").str() {
 		case "AWS::EC2::LaunchTemplate":
-			r := f.add(Template, p.key.Value, p.key.Line)
+			r := f.add(Template, p.key.Value)
 			data := properties.get("LaunchTemplateData")
 			r.readStackLaunch(data)
 			for _, specification := range r.records(data, "TagSpecifications") {
@@ -26,11 +26,12 @@ func (f *File) readStack(doc node) {
 				}
 			}
 			s.byLogicalID[r.Name] = r.Resource
+			// Two names that use other functions may spell alike and still differ.
 			if name := render(properties.get("LaunchTemplateName"), asWritten); name != "" && !strings.Contains(name, "${Fn::") {
 				s.byName[name] = r.Resource
 			}
 		case "AWS::AutoScaling::LaunchConfiguration":
-			r := f.add(Template, p.key.Value, p.key.Line)
+			r := f.add(Template, p.key.Value)
 			r.readStackLaunch(properties)
 			s.byLogicalID[r.Name] = r.Resource
 		}
@@ -40,14 +41,14 @@ func (f *File) readStack(doc node) {
 		template := properties.get("LaunchTemplate")
 		switch p.value.get("Type").str() {
 		case "AWS::EKS::Nodegroup":
-			r := f.add(ManagedGroup, p.key.Value, p.key.Line)
+			r := f.add(ManagedGroup, p.key.Value)
 			r.Labels = r.entries(properties, "Labels")
 			r.readTaints(properties, "Taints", "Key", "Value", "Effect")
 			r.readTagMap(properties, "Tags", false)
 			r.OwnTemplate = !template.absent()
 			r.launches(s.find(template.get("Id"), template.get("Name")))
 		case "AWS::AutoScaling::AutoScalingGroup":
-			r := f.add(Group, p.key.Value, p.key.Line)
+			r := f.add(Group, p.key.Value)
 			r.readStackTags(properties)
 			r.launches(s.find(properties.get("LaunchConfigurationName"), node{}))
 			mixed := properties.get("MixedInstancesPolicy", "LaunchTemplate")
@@ -59,7 +60,7 @@ func (f *File) readStack(doc node) {
 				r.launches(s.find(used.get("LaunchTemplateId"), used.get("LaunchTemplateName")))
 			}
 		case "AWS::EC2::Instance":
-			r := f.add(Instance, p.key.Value, p.key.Line)
+			r := f.add(Instance, p.key.Value)
 			r.readStackLaunch(properties)
 			r.readStackTags(properties)
 			r.launches(s.find(template.get("LaunchTemplateId"), template.get("LaunchTemplateName")))

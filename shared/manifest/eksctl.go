@@ -21,7 +21,7 @@ func (f *File) readEksctl(config node) {
 }
 
 func (f *File) addEksctlGroup(kind Kind, list string, group node) reader {
-	r := f.add(kind, list+"/"+group.get("name").str(), group.Line)
+	r := f.add(kind, list+"/"+group.get("name").str())
 	r.Eksctl = true
 	r.OwnTemplate = !group.get("launchTemplate").absent()
 	r.EksctlHints = r.text(group.get("propagateASGTags"))

@@ -22,8 +22,8 @@ type reader struct {
 	literal bool // nothing will be substituted in its text, as in a Terraform plan
 }
 
-func (f *File) add(kind Kind, name string, line int) reader {
-	r := &Resource{Kind: kind, Name: name, Line: line}
+func (f *File) add(kind Kind, name string) reader {
+	r := &Resource{Kind: kind, Name: name}
 	f.Resources = append(f.Resources, r)
 	return reader{Resource: r, file: f}
 }

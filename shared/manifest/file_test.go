@@ -33,7 +33,7 @@ func TestValues(t *testing.T) {
 }
 
 func TestDocuments(t *testing.T) {
-	const pool = `{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "a"}}`
+	const pool = `{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "spec": {"template": {"metadata": {"labels": {"a": "b"}}}}}`
 	for source, want := range map[string][]int{
 		"":                           nil,
 		"# nothing\n---\n...\n":      nil,
@@ -48,7 +48,7 @@ func TestDocuments(t *testing.T) {
 		file, err := Read(strings.NewReader(source), false)
 		var lines []int
 		for _, resource := range file.Resources {
-			lines = append(lines, resource.Line)
+			lines = append(lines, resource.Labels[0].Key.Line)
 		}
 		if err != nil || !cmp.Equal(want, lines) {
 			t.Errorf("%q: resources on lines %v, want %v; error %v", source, lines, want, err)

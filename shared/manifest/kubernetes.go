@@ -37,7 +37,7 @@ func (f *File) readDocument(doc node, listKind, listVersion string) {
 }
 
 func (f *File) addObject(kind Kind, kindName, version string, doc node) reader {
-	r := f.add(kind, kindName+"/"+doc.get("metadata", "name").str(), doc.Line)
+	r := f.add(kind, kindName+"/"+doc.get("metadata", "name").str())
 	r.APIVersion = version
 	return r
 }

@@ -27,7 +27,6 @@ const (
 type Resource struct {
 	Kind       Kind
 	Name       string
-	Line       int
 	Eksctl     bool   // eksctl reads it before AWS does
 	APIVersion string // Karpenter's: v1 or v1beta1
 

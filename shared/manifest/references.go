@@ -60,7 +60,7 @@ func (t planTemplates) add(template *Resource, p planned) {
 
 // launchedBy has a nil for each template that the plan does not hold or does not single out.
 func (t planTemplates) launchedBy(p planned) []*Resource {
-	from := placeOf(p.address.Value)
+	from := placeOf(p.address)
 	var expressions node
 	for _, resource := range t.module(from.modules).get("resources").items() {
 		if resource.get("address").str() == from.name {

@@ -1,8 +1,6 @@
 package manifest
 
-import (
-	"go.yaml.in/yaml/v3"
-)
+import "go.yaml.in/yaml/v3"
 
 // unknownTag marks a value that Terraform knows only after apply.
 const unknownTag = "!Unknown"
@@ -10,7 +8,7 @@ const unknownTag = "!Unknown"
 // planned is a resource as a Terraform or OpenTofu plan leaves it.
 type planned struct {
 	kind    string
-	address node
+	address string
 	values  node
 }
 
@@ -19,9 +17,9 @@ func plannedResources(doc node) []planned {
 	var resources []planned
 	seen := map[string]bool{}
 	add := func(resource, values node) {
-		address := resource.get("address")
-		if values.is(yaml.MappingNode) && !address.absent() && resource.get("mode").str() != "data" && !seen[address.Value] {
-			seen[address.Value] = true
+		address := resource.get("address").str()
+		if values.is(yaml.MappingNode) && resource.get("mode").str() != "data" && !seen[address] {
+			seen[address] = true
 			resources = append(resources, planned{resource.get("type").str(), address, values})
 		}
 	}
@@ -79,7 +77,7 @@ func (n node) block(path ...string) node {
 }
 
 func (f *File) addPlanned(kind Kind, p planned) reader {
-	r := f.add(kind, p.address.Value, p.address.Line)
+	r := f.add(kind, p.address)
 	r.literal = true
 	return r
 }
@@ -108,7 +106,8 @@ func (f *File) readPlan(doc node) {
 			r.readPlannedGroup(p.values)
 		case "aws_autoscaling_group", "aws_autoscaling_group_tag":
 			r = f.addPlanned(Group, p)
-			for _, record := range r.records(p.values, "tag") {
+			// Providers before 5.0 also have the list "tags".
+			for _, record := range append(r.records(p.values, "tag"), r.records(p.values, "tags")...) {
 				entry, propagate := r.entry(record, "key", "value"), r.text(record.get("propagate_at_launch"))
 				entry.Key.Unresolved = entry.Key.Unresolved || !entry.Key.Set
 				entry.Value.Unresolved = entry.Value.Unresolved || !entry.Value.Set

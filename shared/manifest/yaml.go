@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -33,19 +34,31 @@ func (f *File) yamlDocuments(each func(node)) error {
 var (
 	yamlError     = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	grammarFault  = regexp.MustCompile(`^did not find expected (?:key|node content|<document start>|'-' indicator|',' or)`)
 )
 
-// located takes the line out of the parser's message, which omits it for the first line and for an unknown anchor.
+// located takes the line out of the parser's message. That omits it for the first line and for an unknown anchor,
+// and for a fault in the grammar it counts from 0 and may name the start of the enclosing block.
 func (f *File) located(err error) error {
 	parts := yamlError.FindStringSubmatch(err.Error())
 	if parts == nil {
 		return err
 	}
 	line, _ := strconv.Atoi(parts[1])
+	problem := "not valid YAML: " + parts[2]
 	if anchor := unknownAnchor.FindStringSubmatch(parts[2]); anchor != nil {
 		line = f.lineAt(bytes.Index(f.text, []byte("*"+anchor[1])))
+	} else if grammarFault.MatchString(parts[2]) {
+		line, problem = min(line+1, f.lineAt(len(f.text)-1)), problem+", here or in the block that starts here"
 	}
-	return &SyntaxError{max(line, 1), "not valid YAML: " + parts[2]}
+	line = max(line, 1)
+	switch text, _ := f.Line(line); {
+	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
+		problem += "; indent with spaces, not tabs"
+	case strings.Contains(text, "${") && strings.Contains(problem, "',' or"):
+		problem += "; inside brackets or braces, ${...} needs quotes"
+	}
+	return &SyntaxError{line, problem}
 }
 
 // aliasAllowance is how many values aliases may add to a file, on top of one for each of its bytes.
