@@ -15,7 +15,7 @@ import (
 // record is a CloudTrail record. Each service logs its request and response in a shape of its own.
 type record struct {
 	EventID, EventSource, EventName string
-	ErrorCode, ErrorMessage         string
+	AWSRegion, ErrorCode, ErrorMessage         string
 	Request                         json.RawMessage `json:"requestParameters"`
 	Response                        json.RawMessage `json:"responseElements"`
 	UserIdentity                    struct {
@@ -33,7 +33,7 @@ func (e *Event) readRecord(data []byte) error {
 		return errors.New("its detail has no eventName")
 	}
 	who := r.UserIdentity
-	e.ID, e.Name = cmp.Or(e.ID, r.EventID), r.EventName
+	e.ID, e.Region, e.Name = cmp.Or(e.ID, r.EventID), cmp.Or(e.Region, r.AWSRegion), r.EventName
 	e.Caller = cmp.Or(who.SessionContext.SessionIssuer.ARN, who.ARN, who.InvokedBy)
 	e.ByAutoScaling = who.InvokedBy == "autoscaling.amazonaws.com"
 	if e.Failed, e.ErrorCode = r.ErrorCode != "", r.ErrorCode; r.ErrorMessage != "" {

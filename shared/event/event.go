@@ -33,9 +33,9 @@ const (
 
 // Event names what an event is about.
 type Event struct {
-	ID   string
-	Kind Kind
-	Name string // the API call, or else the detail type
+	ID, Region string
+	Kind       Kind
+	Name       string // the API call, or else the detail type
 
 	Cluster, NodeGroup, UpdateID string
 	Groups, Instances            []string
@@ -62,7 +62,7 @@ const apiCall = "AWS API Call via CloudTrail"
 func Parse(payload []byte) (Event, error) {
 	var outer struct {
 		ID         string          `json:"id"`
-		Source     string          `json:"source"`
+		Region     string          `json:"region"`
 		DetailType string          `json:"detail-type"`
 		Detail     json.RawMessage `json:"detail"`
 		EventName  string          `json:"eventName"`
@@ -70,7 +70,7 @@ func Parse(payload []byte) (Event, error) {
 	if err := json.Unmarshal(payload, &outer); err != nil {
 		return Event{}, malformed(err)
 	}
-	e := Event{ID: outer.ID, Name: outer.DetailType}
+	e := Event{ID: outer.ID, Region: outer.Region, Name: outer.DetailType}
 	var err error
 	switch {
 	case outer.EventName != "":

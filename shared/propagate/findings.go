@@ -95,7 +95,7 @@ func NotSaved(resource string, unsaved ...error) finding.Finding {
 	}
 	return finding.Finding{
 		Rule: "not-saved", Severity: finding.Warning, Resource: resource,
-		Message: "The folder lacks something that this group's hints depend on, so its plan is incomplete.", Fix: strings.Join(steps, "\n"),
+		Message: "The folder lacks something that is needed here, so the result is incomplete.", Fix: strings.Join(steps, "\n"),
 	}
 }
 

@@ -186,7 +186,7 @@ func (a *Account) AddVersion(version ec2types.LaunchTemplateVersion) {
 
 // Gap is a resource that a saved folder refers to and does not hold.
 type Gap struct {
-	Cluster, Resource string
+	Cluster, NodeGroup, Group string
 	Err               error // says how to save it
 }
 
@@ -201,7 +201,7 @@ func (a *Account) Gaps() (gaps []Gap) {
 			resources := cmp.Or(a.Clusters[cluster].NodeGroups[name].Resources, &ekstypes.NodegroupResources{})
 			for _, asg := range resources.AutoScalingGroups {
 				if group := aws.ToString(asg.Name); a.Groups[group] == nil {
-					gaps = append(gaps, Gap{cluster, group, cloud.Explain("", unsavedGroup(group))})
+					gaps = append(gaps, Gap{cluster, name, group, cloud.Explain("", unsavedGroup(group))})
 				}
 			}
 		}
@@ -213,7 +213,7 @@ func (a *Account) Gaps() (gaps []Gap) {
 		}
 		if cluster, nodeGroup, managed := group.NodeGroup(); managed {
 			if _, err := a.nodeGroup(cluster, nodeGroup); err != nil {
-				gaps = append(gaps, Gap{cluster, name, cloud.Explain("", err)})
+				gaps = append(gaps, Gap{cluster, nodeGroup, name, cloud.Explain("", err)})
 			}
 		}
 	}
