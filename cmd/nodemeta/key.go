@@ -1,9 +1,6 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
-
 	"github.com/jedib0t/go-pretty/v6/table"
 
 	"nodemeta/shared/keyrules"
@@ -27,21 +24,15 @@ Examples:
 func (c *keyCommand) Run(t *terminal) error {
 	layers := keyrules.Judge(c.Key, c.KarpenterVersion)
 	if c.Output == "json" {
-		encoder := json.NewEncoder(t.out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(struct {
+		return t.json(struct {
 			Key    string           `json:"key"`
 			Layers []keyrules.Layer `json:"layers"`
 		}{c.Key, layers})
 	}
-	rows := table.NewWriter()
-	rows.Style().Options = table.OptionsNoBordersAndSeparators
-	rows.Style().Box.PaddingLeft, rows.Style().Box.PaddingRight = "", "  "
-	rows.SuppressTrailingSpaces()
-	rows.AppendHeader(table.Row{"As a", "Layer", "Verdict", "Why"})
+	var rows []table.Row
 	for _, layer := range layers {
-		rows.AppendRow(table.Row{layer.Use, layer.Name, layer.Outcome, layer.Reason})
+		rows = append(rows, table.Row{layer.Use, layer.Name, layer.Outcome, layer.Reason})
 	}
-	_, err := fmt.Fprintln(t.out, rows.Render())
-	return err
+	t.table(table.Row{"As a", "Layer", "Verdict", "Why"}, rows)
+	return nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -37,26 +36,22 @@ func (c *lintCommand) Run(t *terminal) error {
 	for _, remark := range slices.Concat(report.Notes, report.Failures) {
 		fmt.Fprintln(t.err, remark)
 	}
-	out, color := t.out, t.color
 	if c.Fix && slices.Contains(c.Paths, lint.Stdin) {
-		out, color = t.err, false // standard output carries the manifest
+		t = t.aside() // standard output carries the manifest
 	} else if c.Output != "text" {
 		fmt.Fprintln(t.err, report.Totals())
 	}
 
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
 	var err error
 	switch c.Output {
 	case "json":
-		err = encoder.Encode(report)
+		err = t.json(report)
 	case "sarif":
-		err = encoder.Encode(report.SARIF())
+		err = t.json(report.SARIF())
 	case "github":
-		err = report.WriteGitHub(out)
+		err = report.WriteGitHub(t.out)
 	default:
-		err = report.WriteText(out, color)
+		err = report.WriteText(t.out, t.color)
 	}
 	switch {
 	case err != nil:

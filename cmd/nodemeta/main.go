@@ -5,39 +5,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/signal"
+	"strings"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/term"
 )
 
 // errFindings ends a command that did its whole job and found an error. It is exit code 1; any other error is 2.
 var errFindings = errors.New("error findings")
 
 type commands struct {
+	Plan    planCommand    `cmd:"" help:"Show which Cluster Autoscaler hints would change."`
+	Apply   applyCommand   `cmd:"" help:"Write the hints now."`
+	Scan    scanCommand    `cmd:"" help:"Find launches that fail over instance metadata tags."`
+	Lint    lintCommand    `cmd:"" help:"Find refused labels, taints and tags in files before they are deployed."`
+	Key     keyCommand     `cmd:"" help:"Show which layers refuse one label, taint or tag key."`
+	Replay  replayCommand  `cmd:"" help:"Show what the functions do with events."`
+	Doctor  doctorCommand  `cmd:"" help:"Check that a deployed stack can do its job."`
+	Remove  removeCommand  `cmd:"" help:"Take nodemeta's tags off groups."`
+	Demo    demoCommand    `cmd:"" help:"Replay a few events on the sample account."`
+	Version versionCommand `cmd:"" help:"Name this build."`
 }
 
-// terminal is where a command reads and writes.
-type terminal struct {
-	in       io.Reader
-	out, err io.Writer
-	color    bool // out shows colours
-	progress bool // err shows a progress bar
-}
+func main() { os.Exit(run(os.Args[1:], newTerminal())) }
 
-func main() { os.Exit(run()) }
-
-func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	t := &terminal{
-		in: os.Stdin, out: os.Stdout, err: os.Stderr,
-		color:    term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "",
-		progress: term.IsTerminal(int(os.Stderr.Fd())),
+func run(args []string, t *terminal) int {
+	for _, variable := range os.Environ() { // an empty one means the default, as it does in the functions
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "NODEMETA_") && strings.TrimSpace(value) == "" {
+			os.Unsetenv(name)
+		}
 	}
-	command, err := kong.Must(&commands{}, kong.Name("nodemeta"), kong.BindTo(ctx, (*context.Context)(nil))).Parse(os.Args[1:])
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := kong.Must(&commands{}, kong.Name("nodemeta"), kong.Writers(t.out, t.err),
+		kong.Description("Keeps the labels, taints and tags of EKS nodes right. Exits with 1 for an error finding, and with 2 if it could not do the whole job."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}), kong.BindTo(context.Background(), (*context.Context)(nil))).Parse(args)
 	if err == nil {
 		err = command.Run(t)
 	}
@@ -47,6 +50,6 @@ func run() int {
 	case errors.Is(err, errFindings):
 		return 1
 	}
-	fmt.Fprintln(t.err, "nodemeta:", err)
+	fmt.Fprintln(t.err, "nodemeta:", indent(err.Error(), "  "))
 	return 2
 }

@@ -14,11 +14,11 @@ import (
 
 // record is a CloudTrail record. Each service logs its request and response in a shape of its own.
 type record struct {
-	EventID, EventSource, EventName string
-	AWSRegion, ErrorCode, ErrorMessage         string
-	Request                         json.RawMessage `json:"requestParameters"`
-	Response                        json.RawMessage `json:"responseElements"`
-	UserIdentity                    struct {
+	EventID, EventSource, EventName    string
+	AWSRegion, ErrorCode, ErrorMessage string
+	Request                            json.RawMessage `json:"requestParameters"`
+	Response                           json.RawMessage `json:"responseElements"`
+	UserIdentity                       struct {
 		ARN, InvokedBy string
 		SessionContext struct{ SessionIssuer struct{ ARN string } }
 	}

@@ -29,6 +29,12 @@ const ClusterKeyPrefix = "kubernetes.io/cluster/"
 // IsTrue reads the value of a steering tag. CloudFormation and PowerShell often capitalise it.
 func IsTrue(value string) bool { return strings.EqualFold(value, "true") }
 
+// AWS's limits on tags.
+const (
+	MaxTags      = 50  // on one resource, not counting aws: keys
+	MaxKeyLength = 128 // in characters
+)
+
 // Tag is a tag on an Auto Scaling group.
 type Tag struct {
 	Key, Value string

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"nodemeta/shared/fleet"
 	"nodemeta/shared/imds"
-	"nodemeta/shared/ledger"
 )
 
 // EKSLabel judges a well-formed label key as the node group API does.
@@ -36,8 +36,8 @@ func eks(key string, longest int) Verdict {
 // Tag judges a tag key as Auto Scaling and EC2 do.
 func Tag(key string) Verdict {
 	switch length := utf8.RuneCountInString(key); {
-	case length == 0 || length > ledger.MaxKeyLength:
-		return Verdict{Refused, fmt.Sprintf("a tag key has 1 to %d characters, and this has %d", ledger.MaxKeyLength, length)}
+	case length == 0 || length > fleet.MaxKeyLength:
+		return Verdict{Refused, fmt.Sprintf("a tag key has 1 to %d characters, and this has %d", fleet.MaxKeyLength, length)}
 	case strings.HasPrefix(key, "aws:"):
 		return Verdict{LikelyRefused, "the prefix aws: is reserved"}
 	}

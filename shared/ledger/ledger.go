@@ -20,11 +20,9 @@ import (
 // Key is the ledger's own tag.
 const Key = "nodemeta:managed"
 
-// Auto Scaling's limits, and our share of them.
+// Our share of a group's tags, and the limits on writing them.
 const (
-	MaxTags        = 50  // on a group, not counting aws: keys
-	Fill           = 48  // we stop here, ledger included, so that people can still add a tag
-	MaxKeyLength   = 128 // in characters
+	Fill           = 48 // we stop here, ledger included, so that people can still add a tag
 	maxValueLength = 256
 	maxPerCall     = 25
 )

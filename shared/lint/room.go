@@ -65,19 +65,19 @@ func (c *checker) room() {
 		}
 		present[hint.key] = true
 		length := utf8.RuneCountInString(hint.key)
-		if length <= ledger.MaxKeyLength || hint.source.Key.Unresolved {
+		if length <= fleet.MaxKeyLength || hint.source.Key.Unresolved {
 			sources = append(sources, hint.source)
 		} else if hint.key != hint.source.Key.Value { // a tag that is too long itself is already reported
 			c.report(ruleTagTooLong, finding.Warning, hint.source,
 				fmt.Sprintf("Auto Scaling takes tag keys of %d characters and the hint for %s has %d, so nodemeta cannot write it and the group may not scale from zero.",
-					ledger.MaxKeyLength, finding.Quote(hint.source.Key.Value), length),
-				fmt.Sprintf("Shorten the key by %s.", finding.Count(length-ledger.MaxKeyLength, "character")))
+					fleet.MaxKeyLength, finding.Quote(hint.source.Key.Value), length),
+				fmt.Sprintf("Shorten the key by %s.", finding.Count(length-fleet.MaxKeyLength, "character")))
 		}
 	}
 	if free := max(ledger.Fill-taken, 0); len(sources) > free {
 		c.reportAll(ruleTagLimit, finding.Warning, sources[free:], func(keys string) string {
 			return fmt.Sprintf("With its hints the Auto Scaling group needs at least %d tags, and nodemeta fills it to %d of %d, so hints such as for %s are left out.",
-				taken+len(sources), ledger.Fill, ledger.MaxTags, keys)
+				taken+len(sources), ledger.Fill, fleet.MaxTags, keys)
 		}, "Remove labels or tags, or list the labels that no pod selects in NODEMETA_SKIP_LABELS.")
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"nodemeta/shared/hints"
 	"nodemeta/shared/imds"
 	"nodemeta/shared/keyrules"
-	"nodemeta/shared/ledger"
 	"nodemeta/shared/manifest"
 )
 
@@ -34,7 +33,7 @@ func (c *checker) tags() {
 			c.declaration(tag.Entry)
 		}
 	}
-	c.atMost(ruleTagLimit, ledger.MaxTags, c.countedTags(), "AWS", "tags", tagRefused)
+	c.atMost(ruleTagLimit, fleet.MaxTags, c.countedTags(), "AWS", "tags", tagRefused)
 }
 
 // countedTags are those that count against AWS's limit.
@@ -50,7 +49,7 @@ func (c *checker) countedTags() []manifest.Entry {
 
 func (c *checker) awsTag(tag manifest.Entry) {
 	rule, fix, verdict := ruleTagKey, "Choose another key.", keyrules.Tag(tag.Key.Value)
-	if utf8.RuneCountInString(tag.Key.Value) > ledger.MaxKeyLength {
+	if utf8.RuneCountInString(tag.Key.Value) > fleet.MaxKeyLength {
 		rule, fix = ruleTagTooLong, "Shorten the key."
 	} else if length := utf8.RuneCountInString(tag.Value.Value); length > maxTagValue && !tag.Value.Unresolved {
 		rule, fix = ruleTagTooLong, "Shorten the value."

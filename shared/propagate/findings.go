@@ -52,13 +52,13 @@ func (g *GroupPlan) report(wanted hints.Wanted, unsaved []error) {
 	severity, taint := leftOut(g.tags.NoRoom)
 	add("tag-limit", severity, keysOf(g.tags.NoRoom),
 		fmt.Sprintf("%s left out, because nodemeta fills a group to %d of its %d tags and hints labels only with all of their taints: %s.%s",
-			finding.Count(len(g.tags.NoRoom), "tag"), ledger.Fill, ledger.MaxTags, finding.Quote(keysOf(g.tags.NoRoom)...), taint),
+			finding.Count(len(g.tags.NoRoom), "tag"), ledger.Fill, fleet.MaxTags, finding.Quote(keysOf(g.tags.NoRoom)...), taint),
 		"Remove tags that the group does not need, or list labels that no pod selects in SkipLabels.")
 
 	severity, taint = leftOut(g.tags.TooLong)
 	add("tag-too-long", severity, keysOf(g.tags.TooLong),
-		fmt.Sprintf("These tags are left out, because a key holds %d characters with its prefix: %s.%s", ledger.MaxKeyLength, finding.Quote(keysOf(g.tags.TooLong)...), taint),
-		fmt.Sprintf("Shorten the label or taint key to %d characters, or list it in SkipLabels or SkipTaints.", ledger.MaxKeyLength-len(hints.LabelPrefix)))
+		fmt.Sprintf("These tags are left out, because a key holds %d characters with its prefix: %s.%s", fleet.MaxKeyLength, finding.Quote(keysOf(g.tags.TooLong)...), taint),
+		fmt.Sprintf("Shorten the label or taint key to %d characters, or list it in SkipLabels or SkipTaints.", fleet.MaxKeyLength-len(hints.LabelPrefix)))
 
 	for _, tag := range wanted.Unusable {
 		unusable = append(unusable, fmt.Sprintf("in %q, %s", tag.Key, hints.Unusable(tag.Key, tag.Value)))

@@ -82,4 +82,3 @@ func (s Subject) Scope() finding.Scope {
 func (s Subject) lock() string {
 	return finding.Hash(string(s.Kind), s.Cluster+"/"+s.NodeGroup, s.Group, s.Instance)
 }
-

@@ -187,7 +187,7 @@ func (a *Account) AddVersion(version ec2types.LaunchTemplateVersion) {
 // Gap is a resource that a saved folder refers to and does not hold.
 type Gap struct {
 	Cluster, NodeGroup, Group string
-	Err               error // says how to save it
+	Err                       error // says how to save it
 }
 
 // Gaps lists the node groups and Auto Scaling groups whose other half was not saved. No call can show those,

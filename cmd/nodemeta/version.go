@@ -1,0 +1,18 @@
+package main
+
+import (
+	"runtime"
+	"runtime/debug"
+)
+
+type versionCommand struct{}
+
+// Run relies on Go's own stamp, which is the git tag, or else holds the commit's time and hash.
+func (*versionCommand) Run(t *terminal) error {
+	version := "(unknown)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		version = info.Main.Version
+	}
+	t.printf("nodemeta %s, %s, %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return nil
+}
