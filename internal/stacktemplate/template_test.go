@@ -1,0 +1,122 @@
+package stacktemplate
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"nodemeta/internal/testbed"
+	"nodemeta/shared/settings"
+)
+
+// logicalNames start the logical ids of each function's resources.
+var logicalNames = map[string]string{"propagate": "Propagate", "imdsguard": "ImdsGuard", "nodelabel": "NodeLabel"}
+
+func load(t *testing.T) (parsed template, text string) {
+	t.Helper()
+	sam, err := os.ReadFile("../../template.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	plain, err := Plain(sam, "v1")
+	if err == nil {
+		err = yaml.Unmarshal(plain, &parsed)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parsed, string(plain)
+}
+
+func decoded[T any](t *testing.T, n yaml.Node) (value T) {
+	t.Helper()
+	if err := n.Decode(&value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+func variables(t *testing.T, parsed template, function string) fields {
+	t.Helper()
+	return decoded[fields](t, decoded[fields](t, parsed.Resources[logicalNames[function]+"Function"].Properties["Environment"])["Variables"])
+}
+
+func TestNothingOfSAMOrOfOnePartitionIsLeft(t *testing.T) {
+	_, text := load(t)
+	for _, word := range []string{"AWS::Serverless", "Globals", "CodeUri", "arn:aws:"} {
+		if strings.Contains(text, word) {
+			t.Errorf("the plain template has %q", word)
+		}
+	}
+	testbed.Contains(t, text, "propagate_v1_${Architecture}.zip")
+}
+
+// The CLI's --stack relies on these names too.
+func TestEachSettingIsAParameterWithTheSameDefault(t *testing.T) {
+	parsed, _ := load(t)
+	defaults := map[string]string{}
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[settings.Settings]()) {
+		if len(field.Index) > 1 || field.Anonymous { // the wiring
+			continue
+		}
+		name := field.Tag.Get("env")
+		defaults[name] = decoded[fields](t, parsed.Parameters[field.Name])["Default"].Value
+		if passed := variables(t, parsed, "propagate")[name]; passed.Value != field.Name && field.Name != "DryRun" {
+			t.Errorf("%s is %q, want the parameter %s", name, passed.Value, field.Name)
+		}
+	}
+	fromTemplate, err := settings.Load(func(name string) string { return defaults[name] })
+	fromCode, _ := settings.Load(func(string) string { return "" })
+	testbed.Equal(t, "error", nil, err)
+	testbed.Equal(t, "defaults", fromCode, fromTemplate)
+}
+
+func TestSamLocalIsADryRunAndCanUseTheSandbox(t *testing.T) {
+	parsed, _ := load(t)
+	text, err := os.ReadFile("../../events/sandbox.env.json")
+	var overrides map[string]fields
+	if err != nil || !json.Valid(text) || yaml.Unmarshal(text, &overrides) != nil {
+		t.Fatalf("events/sandbox.env.json: %v", err)
+	}
+	for function, logical := range logicalNames {
+		declared := variables(t, parsed, function)
+		testbed.Equal(t, "NODEMETA_DRY_RUN", []string{"Writes", "", "true"}, decoded[[]string](t, declared["NODEMETA_DRY_RUN"]))
+		testbed.Equal(t, "NODEMETA_SANDBOX of "+function, "true", overrides[logical+"Function"]["NODEMETA_SANDBOX"].Value)
+		for name := range overrides[logical+"Function"] {
+			if _, ok := declared[name]; !ok {
+				t.Errorf("%s does not declare %s, so --env-vars cannot set it", function, name)
+			}
+		}
+	}
+}
+
+func TestQueuesOutlastTheirFunctions(t *testing.T) {
+	parsed, _ := load(t)
+	for function, logical := range logicalNames {
+		timeout := decoded[int](t, parsed.Resources[logical+"Function"].Properties["Timeout"])
+		testbed.Equal(t, function+"'s timeout", testbed.Timeouts[function], time.Duration(timeout)*time.Second)
+		mapping := parsed.Resources[logical+"FunctionQueue"].Properties
+		queue := parsed.Resources[strings.TrimSuffix(mapping["EventSourceArn"].Value, ".Arn")].Properties
+		if least := 6*timeout + decoded[int](t, mapping["MaximumBatchingWindowInSeconds"]); decoded[int](t, queue["VisibilityTimeout"]) < least {
+			t.Errorf("%s: the queue's visibility timeout is under %d", function, least)
+		}
+		// One early delivery of a delayed message, and one every 20 seconds for 30 minutes.
+		if receives := decoded[int](t, decoded[fields](t, queue["RedrivePolicy"])["maxReceiveCount"]); receives <= 2+30*60/20 {
+			t.Errorf("%s: a waiting message would be dead after %d deliveries", function, receives)
+		}
+	}
+}
+
+func TestNodeLabelIsOptIn(t *testing.T) {
+	parsed, _ := load(t)
+	for id, r := range parsed.Resources {
+		if strings.HasPrefix(id, "NodeLabel") != (r.Condition == "HasNodeLabel") {
+			t.Errorf("%s has the condition %q", id, r.Condition)
+		}
+	}
+}

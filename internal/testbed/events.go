@@ -1,0 +1,54 @@
+package testbed
+
+import (
+	"crypto/rand"
+	"fmt"
+
+	"nodemeta/events"
+)
+
+// Refusal is AWS's error for a tag key that instance metadata tags forbid.
+func Refusal(key string) string {
+	return "'" + key + `' is not a valid tag key. Tag keys must match pattern ([0-9a-zA-Z\\-_+=,.@:]{1,255}), and must not be a reserved name ('.', '..', '_index')`
+}
+
+// SampleEvent is the file events/NAME.json.
+func SampleEvent(name string) []byte {
+	payload, err := events.Files.ReadFile(name + ".json")
+	if err != nil {
+		panic(err) // the files are compiled in
+	}
+	return payload
+}
+
+func envelope(detailType, detail string) []byte {
+	return fmt.Appendf(nil, `{"id": %q, "detail-type": %q, "detail": %s}`, rand.Text(), detailType, detail)
+}
+
+// Schedule starts a sweep.
+func Schedule() []byte { return envelope("Scheduled Event", "{}") }
+
+// Call is an API call with the given fields of a CloudTrail record.
+func Call(service, name, fields string) []byte {
+	return envelope("AWS API Call via CloudTrail", fmt.Sprintf(`{"eventSource": "%s.amazonaws.com", "eventName": %q, %s}`, service, name, fields))
+}
+
+// NodeGroupUpdated has the update id "update-NAME".
+func NodeGroupUpdated(cluster, name string) []byte {
+	return Call("eks", "UpdateNodegroupConfig", fmt.Sprintf(`"requestParameters": {"name": %q, "nodegroupName": %q}, "responseElements": {"update": {"id": %q}}`, cluster, name, "update-"+name))
+}
+
+// GroupTagged is CreateOrUpdateTags or DeleteTags.
+func GroupTagged(call, group, key string) []byte {
+	return Call("autoscaling", call, fmt.Sprintf(`"requestParameters": {"tags": [{"resourceId": %q, "key": %q}]}`, group, key))
+}
+
+// Launched is a group's successful launch.
+func Launched(group, instance string) []byte {
+	return envelope("EC2 Instance Launch Successful", fmt.Sprintf(`{"AutoScalingGroupName": %q, "EC2InstanceId": %q}`, group, instance))
+}
+
+// LaunchFailed is a group's failed launch.
+func LaunchFailed(group, message string) []byte {
+	return envelope("EC2 Instance Launch Unsuccessful", fmt.Sprintf(`{"AutoScalingGroupName": %q, "StatusMessage": %q}`, group, message))
+}
