@@ -1,0 +1,194 @@
+package ledger
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/hints"
+)
+
+func TestMain(m *testing.M) {
+	flag.Set("rapid.seed", "1")     //nolint:errcheck // rapid declares both; the command line still overrides them
+	flag.Set("rapid.checks", "500") //nolint:errcheck // as above
+	os.Exit(m.Run())
+}
+
+func label(name, value string) fleet.Tag {
+	return fleet.Tag{Key: hints.LabelPrefix + name, Value: value}
+}
+
+func taint(name string) fleet.Tag {
+	return fleet.Tag{Key: hints.TaintPrefix + name, Value: ":NoSchedule"}
+}
+
+func many(prefix string, n int, value string) (tags fleet.Tags) {
+	for i := range n {
+		tags = append(tags, fleet.Tag{Key: fmt.Sprintf("%s%02d", prefix, i), Value: value})
+	}
+	return tags
+}
+
+// group takes writes as Auto Scaling does, and refuses those that break its limits.
+type group struct{ tags fleet.Tags }
+
+func (g *group) write(w Write) error {
+	after := slices.Clone(g.tags)
+	for _, tag := range w.Tags {
+		after = slices.DeleteFunc(after, func(old fleet.Tag) bool { return old.Key == tag.Key && (!w.Delete || old.Value == tag.Value) })
+		if !w.Delete {
+			after = append(after, tag)
+		}
+		if len(tag.Value) > 256 {
+			return errors.New("a value is too long")
+		}
+	}
+	if len(w.Tags) > 25 || counted(after) > 50 {
+		return errors.New("too many tags")
+	}
+	g.tags = after
+	return nil
+}
+
+func (g *group) state(t rapid.TB) State {
+	state, err := Read(g.tags)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return state
+}
+
+// A release must go on reading what earlier ones wrote. The value was computed apart from this package.
+func TestFormatVersion1(t *testing.T) {
+	ours, edited := label("pool", "gpu"), label("team", "b")
+	state, err := Read(fleet.Tags{{Key: Key, Value: "v1:a2eUyxLqW9"}, ours, edited})
+	if err != nil || !cmp.Equal(fleet.Tags{ours}, state.Ours) || !cmp.Equal(fleet.Tags{edited}, state.Others) {
+		t.Errorf("ours %v, others %v, error %v", state.Ours, state.Others, err)
+	}
+	if got := claiming(fleet.Tags{ours, label("team", "a")}); got != state.ledger {
+		t.Errorf("we would write %v", got)
+	}
+	for _, value := range []string{"", "v2:abcde", "v1:abcd", "v1:abc e", "v1:abcde\n"} {
+		if _, err := Read(fleet.Tags{{Key: Key, Value: value}}); err == nil {
+			t.Errorf("%q was read", value)
+		}
+	}
+}
+
+func TestPlan(t *testing.T) {
+	a, copied, resource := label("a", "1"), fleet.Tag{Key: "team", Value: "x"}, fleet.Tag{Key: hints.ResourcePrefix + "pods", Value: "9"}
+	long := strings.Repeat("k", 83)
+	for name, c := range map[string]struct {
+		others, wanted fleet.Tags
+		adopt          bool
+		want           Plan
+	}{
+		"the same value stays theirs": {others: fleet.Tags{a}, wanted: fleet.Tags{a}},
+		"another value conflicts":     {others: fleet.Tags{label("a", "2")}, wanted: fleet.Tags{a}, want: Plan{Conflicts: fleet.Tags{a}}},
+		"only hints are adopted": {
+			others: fleet.Tags{label("a", "2"), {Key: "team"}}, wanted: fleet.Tags{a, copied}, adopt: true, want: Plan{Keep: fleet.Tags{a}, Conflicts: fleet.Tags{copied}},
+		},
+		"taints come first": {
+			others: many("o", 45, ""), wanted: fleet.Tags{copied, a, resource, taint("t")}, want: Plan{Keep: fleet.Tags{taint("t"), resource}, NoRoom: fleet.Tags{a, copied}},
+		},
+		"aws: tags take no room": {others: append(many("o", 46, ""), many("aws:", 4, "")...), wanted: fleet.Tags{a}, want: Plan{Keep: fleet.Tags{a}}},
+		"128 characters fit":     {wanted: fleet.Tags{taint(long[1:])}, want: Plan{Keep: fleet.Tags{taint(long[1:])}}},
+		"no labels without their taint": {
+			wanted: fleet.Tags{a, resource, taint(long)}, want: Plan{Keep: fleet.Tags{resource}, NoRoom: fleet.Tags{a}, TooLong: fleet.Tags{taint(long)}},
+		},
+	} {
+		got := State{Others: c.others}.Plan(c.wanted, c.adopt)
+		if diff := cmp.Diff([]fleet.Tags{c.want.Keep, c.want.Conflicts, c.want.NoRoom, c.want.TooLong}, []fleet.Tags{got.Keep, got.Conflicts, got.NoRoom, got.TooLong}); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
+// The role's policy denies a call that mixes hints with other keys.
+func TestHintsGoInCallsOfTheirOwn(t *testing.T) {
+	var g group
+	var sizes []int
+	_, err := g.state(t).Plan(append(many("copied", 2, ""), many(hints.LabelPrefix, 30, "")...), false).Apply(func(w Write) error {
+		sizes = append(sizes, len(w.Tags))
+		return g.write(w)
+	})
+	if want := []int{1, 25, 5, 2}; err != nil || !slices.Equal(want, sizes) {
+		t.Errorf("calls of %v tags, want %v; error %v", sizes, want, err)
+	}
+}
+
+func TestARefusedCopyBlocksNothingElseAndIsNotClaimed(t *testing.T) {
+	var g group
+	wanted := append(many("copied", 3, ""), label("a", "1"))
+	outcome, err := g.state(t).Plan(wanted, false).Apply(func(w Write) error {
+		if slices.Contains(w.Tags, wanted[1]) {
+			return ErrRefused
+		}
+		return g.write(w)
+	})
+	g.tags = append(g.tags, wanted[1]) // someone then writes it by hand
+	if state := g.state(t); err != nil || !cmp.Equal(wanted[1:2], outcome.Refused) || len(state.Ours) != 3 || !cmp.Equal(wanted[1:2], state.Others) {
+		t.Errorf("refused %v, ours %v, others %v, error %v", outcome.Refused, state.Ours, state.Others, err)
+	}
+}
+
+func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
+	crash := errors.New("crash")
+	rapid.Check(t, func(t *rapid.T) {
+		g, wanted := group{}, fleet.Tags{}
+		theirs := map[string]string{}
+		sync := func(crashAt int, afterWrite bool) {
+			_, err := g.state(t).Plan(wanted, false).Apply(func(w Write) error {
+				if crashAt--; crashAt == 0 && !afterWrite {
+					return crash
+				}
+				if err := g.write(w); err != nil || crashAt != 0 {
+					return err
+				}
+				return crash
+			})
+			if err != nil && !errors.Is(err, crash) {
+				t.Fatal(err)
+			}
+		}
+		key := rapid.Custom(func(t *rapid.T) string {
+			return fmt.Sprintf("%s%02d", rapid.SampledFrom([]string{hints.LabelPrefix, "other"}).Draw(t, "prefix"), rapid.IntRange(0, 50).Draw(t, "n"))
+		})
+		t.Repeat(map[string]func(*rapid.T){
+			"labels change": func(t *rapid.T) {
+				wanted = many(hints.LabelPrefix, 60, rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "value"))[rapid.IntRange(0, 8).Draw(t, "from"):]
+				wanted = wanted[:rapid.SampledFrom([]int{0, 1, 3, 26, 47, 52}).Draw(t, "count")]
+			},
+			"someone writes": func(t *rapid.T) {
+				if tag := (fleet.Tag{Key: key.Draw(t, "key"), Value: "theirs"}); g.write(Write{Tags: fleet.Tags{tag}}) == nil {
+					theirs[tag.Key] = tag.Value
+				}
+			},
+			"someone deletes": func(t *rapid.T) {
+				gone := key.Draw(t, "key")
+				g.tags = slices.DeleteFunc(g.tags, func(tag fleet.Tag) bool { return tag.Key == gone })
+				delete(theirs, gone)
+			},
+			"a sync that may crash": func(t *rapid.T) { sync(rapid.IntRange(0, 5).Draw(t, "write"), rapid.Bool().Draw(t, "after")) },
+			"": func(t *rapid.T) { // nobody's tag is harmed, and none of ours is orphaned
+				if diff := cmp.Diff(theirs, g.state(t).Others.Map()); diff != "" {
+					t.Fatal(diff)
+				}
+			},
+		})
+		sync(0, false)
+		state := g.state(t)
+		free := slices.DeleteFunc(slices.Clone(wanted), func(tag fleet.Tag) bool { return theirs[tag.Key] != "" })
+		if want := free[:max(0, min(len(free), 47-len(theirs)))]; !cmp.Equal(want.Map(), state.Ours.Map()) || !state.Plan(wanted, false).Settled() {
+			t.Fatalf("after a clean sync we have %v, want %v", state.Ours, want)
+		}
+	})
+}

@@ -1,0 +1,30 @@
+package queue
+
+import (
+	"errors"
+	"testing"
+)
+
+// Two releases share the queue during an upgrade, so bodies and locks must stay as they are.
+func TestFormatVersion1(t *testing.T) {
+	for _, c := range []struct {
+		body, lock string
+		subject    Subject
+	}{
+		{`{"v":1,"kind":"nodegroup","cluster":"prod","nodegroup":"gpu","update":"u"}`, "1abf75295088", Subject{Kind: NodeGroup, Cluster: "prod", NodeGroup: "gpu", UpdateID: "u"}},
+		{`{"v":1,"kind":"group","group":"w"}`, "1f7538820c82", Subject{Kind: Group, Group: "w"}},
+		{`{"v":1,"kind":"instance","cluster":"prod","group":"w","instance":"i-1"}`, "bf58ef2367af", Subject{Kind: Instance, Cluster: "prod", Group: "w", Instance: "i-1"}},
+		{`{"v":1,"kind":"cluster","cluster":"prod","delay":10}`, "a352101c0f2d", Subject{Kind: Cluster, Cluster: "prod", DelaySeconds: 10}},
+		{`{"v":1,"kind":"self-managed","endsSweep":true}`, "aef09a17108d", Subject{Kind: SelfManaged, EndsSweep: true}},
+	} {
+		got, err := Decode(c.body)
+		if err != nil || got != c.subject || got.encode() != c.body || got.lock() != c.lock {
+			t.Errorf("%s: %+v with lock %s, error %v", c.body, got, got.lock(), err)
+		}
+	}
+	for _, body := range []string{"", "{}", `{"v":2,"kind":"group"}`, "[]"} {
+		if _, err := Decode(body); !errors.Is(err, ErrUnreadable) {
+			t.Errorf("%q: %v", body, err)
+		}
+	}
+}
