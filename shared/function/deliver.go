@@ -3,7 +3,7 @@ package function
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
+	"hash/crc32"
 	"strconv"
 	"time"
 
@@ -16,7 +16,9 @@ import (
 const afterFault = time.Minute
 
 // afterWait is spread out, so that groups which were made together do not all come back together.
-func afterWait() time.Duration { return 20*time.Second + rand.N(10*time.Second) }
+func afterWait(messageID string) time.Duration {
+	return time.Duration(20+crc32.ChecksumIEEE([]byte(messageID))%11) * time.Second
+}
 
 // deliver handles one queued message, and decides whether and when it comes back.
 func (in *invocation) deliver(ctx context.Context, message events.SQSMessage) {
@@ -39,7 +41,7 @@ func (in *invocation) deliver(ctx context.Context, message events.SQSMessage) {
 	case err != nil:
 		in.again(ctx, message, afterFault)
 	default:
-		in.again(ctx, message, afterWait())
+		in.again(ctx, message, afterWait(message.MessageId))
 	}
 }
 

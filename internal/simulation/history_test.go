@@ -1,0 +1,141 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing/synctest"
+	"time"
+
+	"nodemeta/internal/testbed"
+	"nodemeta/shared/sandbox"
+)
+
+const usualFaultRate = 0.12
+
+// instance is one execution environment. It takes one invocation at a time, and a crash replaces it.
+type instance struct {
+	*testbed.Lambda
+	start func() *testbed.Lambda
+	busy  bool
+}
+
+type delivery struct {
+	to      []*instance
+	payload []byte
+}
+
+// crash ends an invocation with no chance to clean up.
+type crash struct{}
+
+// history runs invocations side by side, and changes the account between their calls.
+type history struct {
+	model
+	faultRate            float64
+	propagate, imdsguard []*instance
+	undelivered          []delivery
+	running              sync.WaitGroup
+	crashes, faults      int
+}
+
+func newHistory(seed uint64, startPropagate func(testbed.Account) *testbed.Lambda) *history {
+	a := testbed.New()
+	h := &history{model: model{Account: a, random: rand.New(rand.NewPCG(seed, 1)), groups: map[string]*group{}}, faultRate: usualFaultRate}
+	for range 2 {
+		h.propagate = append(h.propagate, &instance{Lambda: startPropagate(a), start: func() *testbed.Lambda { return startPropagate(a) }})
+		h.imdsguard = append(h.imdsguard, &instance{Lambda: a.ImdsGuard(), start: func() *testbed.Lambda { return a.ImdsGuard() }})
+	}
+	a.Latency, a.PageSize = 20*time.Millisecond, 3
+	a.Before = func(string) error {
+		return h.fault(sandbox.Fault("Throttling", "slow down"), sandbox.Fault("AccessDenied", "no"), context.DeadlineExceeded)
+	}
+	a.After = func(string) error { return h.fault(context.DeadlineExceeded) } // it took effect, and the reply was lost
+	return h
+}
+
+func (h *history) fault(kinds ...error) error {
+	if h.random.Float64() >= h.faultRate/2 {
+		return nil
+	}
+	if h.random.IntN(4) == 0 {
+		h.crashes++
+		panic(crash{})
+	}
+	h.faults++
+	return pick(h.random, kinds...)
+}
+
+// emit loses some events and doubles others. Their order is lost when they are delivered.
+func (h *history) emit(payload []byte) {
+	for _, to := range [][]*instance{h.propagate, h.imdsguard} {
+		for range pick(h.random, 0, 1, 1, 2) {
+			h.undelivered = append(h.undelivered, delivery{to, payload})
+		}
+	}
+}
+
+func (h *history) invoke(in *instance, call func()) {
+	in.busy = true
+	h.running.Go(func() {
+		defer func() {
+			if cause := recover(); cause == (crash{}) {
+				in.Lambda = in.start()
+			} else if cause != nil {
+				panic(cause)
+			}
+			in.busy = false
+		}()
+		call()
+	})
+	synctest.Wait()
+}
+
+func (h *history) step() {
+	switch h.random.IntN(10) {
+	case 0, 1, 2:
+		writing := slices.ContainsFunc(h.propagate, func(in *instance) bool { return in.busy })
+		if payload := h.change(writing); payload != nil {
+			h.emit(payload)
+		}
+	case 3, 4, 5:
+		if len(h.undelivered) == 0 {
+			h.emit(testbed.Schedule())
+			return
+		}
+		at := h.random.IntN(len(h.undelivered))
+		d := h.undelivered[at]
+		if in := pick(h.random, d.to...); !in.busy {
+			h.undelivered = slices.Delete(h.undelivered, at, at+1)
+			h.invoke(in, func() { _, _ = in.Send(d.payload) }) // one that fails is one more lost event
+		}
+	default:
+		if in := pick(h.random, h.propagate...); !in.busy {
+			if message, _ := in.Receive(); message != nil {
+				h.invoke(in, func() { _, _ = in.Deliver(message) }) // one that fails stays on the queue
+			}
+		}
+	}
+}
+
+// run plays the history, then one sweep with no fault, and lists what is wrong.
+func (h *history) run() (problems []string) {
+	for range 200 {
+		h.step()
+		// The odd nanosecond keeps any two calls from ending at the same moment, so a seed always plays the same way.
+		time.Sleep(pick(h.random, 7*time.Millisecond, 15*time.Millisecond, 40*time.Millisecond, time.Second, time.Minute) + time.Nanosecond)
+		synctest.Wait()
+		problems = append(problems, h.harm()...)
+	}
+	h.running.Wait()
+	h.faultRate = 0
+	h.finishCreating()
+	time.Sleep(time.Hour)
+	for _, in := range []*instance{h.propagate[0], h.imdsguard[0]} {
+		if _, err := in.Handle(testbed.Schedule()); err != nil {
+			problems = append(problems, fmt.Sprint("the clean sweep failed: ", err))
+		}
+	}
+	return slices.Compact(slices.Concat(problems, h.harm(), h.wrongTags(), h.wrongMessages()))
+}

@@ -1,0 +1,205 @@
+package simulation
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"github.com/google/go-cmp/cmp"
+
+	"nodemeta/internal/testbed"
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/hints"
+	"nodemeta/shared/ledger"
+)
+
+// model changes the account as people would, and knows what should come of it without asking the code under test.
+type model struct {
+	testbed.Account
+	random *rand.Rand
+	groups map[string]*group
+	made   int
+}
+
+type group struct {
+	managed  *ekstypes.Nodegroup // nil for a self-managed one
+	labels   map[string]string
+	tainted  bool
+	broken   bool              // by instance metadata tags
+	theirs   map[string]string // every tag that nodemeta did not write
+	creating *ekstypes.NodegroupResources
+}
+
+func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
+
+func (m *model) names() []string { return slices.Sorted(maps.Keys(m.groups)) }
+
+// change does one thing, and gives the event that it raises. While a write may be under way nobody edits a hint:
+// Auto Scaling has no conditional write, so no order of calls could spare that edit.
+func (m *model) change(writing bool) (event []byte) {
+	if len(m.groups) < 2 || len(m.groups) < 5 && m.random.IntN(10) == 0 {
+		return m.create()
+	}
+	name := pick(m.random, m.names()...)
+	g, key := m.groups[name], pick(m.random, "owner", "team")
+	if !writing {
+		key = pick(m.random, key, hints.LabelPrefix+"l0", hints.LabelPrefix+"l1", hints.LabelPrefix+"l29")
+	}
+	switch roll := m.random.IntN(20); {
+	case roll == 0:
+		delete(m.groups, name)
+		delete(m.Groups, name)
+		for _, cluster := range m.Clusters {
+			delete(cluster.NodeGroups, name)
+		}
+		return nil
+	case roll < 4:
+		g.theirs[key] = "theirs"
+		m.Tag(name, fleet.Tag{Key: key, Value: "theirs"})
+		return testbed.GroupTagged("CreateOrUpdateTags", name, key)
+	case roll < 7:
+		delete(g.theirs, key)
+		m.Untag(name, key)
+		return testbed.GroupTagged("DeleteTags", name, key)
+	case roll < 9 && g.broken:
+		return testbed.LaunchFailed(name, testbed.Refusal(testbed.ClusterKey))
+	case roll < 12 && g.creating != nil:
+		g.finishCreating()
+		return nil
+	}
+	return m.relabel(name)
+}
+
+func (m *model) create() []byte {
+	m.made++
+	name, g := fmt.Sprint("g", m.made), &group{}
+	if m.random.IntN(3) == 0 {
+		m.AddGroup(name, "lt-"+name, fleet.Latest)
+		m.Tag(name, fleet.Tag{Key: fleet.EnableTag, Value: "true"})
+	} else {
+		g.managed = m.AddNodeGroup(pick(m.random, "prod", "dev"), name, nil)
+		g.managed.AmiType = ekstypes.AMITypesCustom
+		g.creating, g.managed.Resources, g.managed.Status = g.managed.Resources, nil, ekstypes.NodegroupStatusCreating
+	}
+	m.groups[name], g.theirs = g, m.Tags(name).Map()
+	return m.relabel(name)
+}
+
+func (g *group) finishCreating() {
+	if g.creating != nil {
+		g.managed.Resources, g.managed.Status, g.creating = g.creating, ekstypes.NodegroupStatusActive, nil
+	}
+}
+
+func (m *model) finishCreating() {
+	for _, g := range m.groups {
+		g.finishCreating()
+	}
+}
+
+func (m *model) relabel(name string) []byte {
+	g, value := m.groups[name], pick(m.random, "a", "b", "c")
+	g.labels, g.tainted = map[string]string{}, m.random.IntN(2) == 0
+	for i := range pick(m.random, 0, 1, 3, 30) {
+		g.labels[fmt.Sprint("l", i)] = value
+	}
+	if n := g.managed; n != nil {
+		if n.Labels, n.Taints = g.labels, nil; g.tainted {
+			n.Taints = []ekstypes.Taint{{Key: new("t"), Effect: ekstypes.TaintEffectNoSchedule}}
+		}
+		return testbed.NodeGroupUpdated(*n.ClusterName, name)
+	}
+	launch := testbed.Launch{UserData: "[settings.kubernetes.node-labels]\n", MetadataTags: pick(m.random, fleet.Enabled, fleet.Disabled)}
+	for key := range g.labels {
+		launch.UserData += fmt.Sprintf("%s = %q\n", key, value)
+	}
+	if g.tainted {
+		launch.UserData += "[settings.kubernetes.node-taints]\nt = \":NoSchedule\"\n"
+	}
+	g.broken = launch.MetadataTags == fleet.Enabled
+	return testbed.Call("ec2", "CreateLaunchTemplateVersion",
+		fmt.Sprintf(`"requestParameters": {"CreateLaunchTemplateVersionRequest": {"LaunchTemplateId": %q}}`, m.AddTemplate(name, launch)))
+}
+
+func (m *model) harm() (problems []string) {
+	for _, name := range m.names() {
+		tags := m.Tags(name)
+		for key, value := range m.groups[name].theirs {
+			if tag, ok := tags.Get(key); !ok || tag.Value != value {
+				problems = append(problems, fmt.Sprintf("%s: someone else's tag %q was harmed", name, key))
+			}
+		}
+		if slices.ContainsFunc(tags, func(tag fleet.Tag) bool { return tag.AtLaunch && m.groups[name].theirs[tag.Key] == "" }) {
+			problems = append(problems, name+": a tag of ours propagates at launch")
+		}
+	}
+	return problems
+}
+
+func (m *model) wrongTags() (problems []string) {
+	for _, name := range m.names() {
+		g, want := m.groups[name], map[string]string{}
+		for key, value := range g.labels {
+			want[hints.LabelPrefix+key] = value
+		}
+		if g.tainted {
+			want[hints.TaintPrefix+"t"] = ":NoSchedule"
+		}
+		if g.managed != nil {
+			want[hints.LabelPrefix+"eks.amazonaws.com/nodegroup"], want[hints.LabelPrefix+"eks.amazonaws.com/capacityType"] = name, "ON_DEMAND"
+		}
+		maps.Copy(want, g.theirs)
+		got := m.Tags(name).Map()
+		if claims := len(strings.TrimPrefix(got[ledger.Key], "v1:")) / 5; claims != len(want)-len(g.theirs) {
+			problems = append(problems, fmt.Sprintf("%s: %d claims for %d tags of ours", name, claims, len(want)-len(g.theirs)))
+		}
+		delete(got, ledger.Key)
+		if diff := cmp.Diff(want, got); diff != "" {
+			problems = append(problems, name+": wrong tags (-want +got):\n"+diff)
+		}
+	}
+	return problems
+}
+
+// realFindings holds "RULE GROUP" for each fault that the account has now.
+func (m *model) realFindings() map[string]bool {
+	found := map[string]bool{}
+	for name, g := range m.groups {
+		if g.broken {
+			found["imds-tag-conflict "+name] = true
+		}
+		for key := range g.labels {
+			if g.theirs[hints.LabelPrefix+key] != "" {
+				found["tag-conflict "+name] = true
+			}
+		}
+	}
+	return found
+}
+
+var heading = regexp.MustCompile(`(?m)^(ERROR|WARNING|RESOLVED) (\S+) on "(\S+)"`)
+
+// wrongMessages compares the last word on each finding with the truth. A refusal that was delivered late rightly stays open.
+func (m *model) wrongMessages() (problems []string) {
+	believed, truth := map[string]bool{}, m.realFindings()
+	for _, message := range m.Published {
+		for _, match := range heading.FindAllStringSubmatch(*message.Message, -1) {
+			believed[match[2]+" "+match[3]] = match[1] != "RESOLVED"
+		}
+	}
+	for found := range truth {
+		if !believed[found] {
+			problems = append(problems, "nobody knows of "+found)
+		}
+	}
+	for found, open := range believed {
+		if open && !truth[found] && !strings.HasPrefix(found, "imds-") {
+			problems = append(problems, "nobody was told of the end of "+found)
+		}
+	}
+	return problems
+}
