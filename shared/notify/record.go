@@ -23,6 +23,10 @@ const (
 	withdrawn state = "withdrawn" // muted or expired: not known to be fixed, so people hear nothing
 )
 
+// unsure stands for what a sink was told while a send is under way. A send that times out or crashes may have arrived,
+// so the sink is owed the finding's state whichever that is by the next try.
+const unsure = "unsure"
+
 // record is a finding in the table. It holds both what the sinks should believe and what each was told,
 // so a send that fails is still owed, and one that succeeded is not repeated.
 type record struct {

@@ -126,6 +126,12 @@ func (t *Tracker) advance(ctx context.Context, account Account, records []record
 	var leased, forTopic, forHub []*record
 	for i := range records {
 		r := &records[i]
+		if t.owesTopic(*r) {
+			r.ToldTopic = unsure
+		}
+		if t.owesHub(*r, now) {
+			r.ToldHub = unsure
+		}
 		owes := t.owes(*r, now)
 		if owes {
 			r.Leased = now.Add(lease)

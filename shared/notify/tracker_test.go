@@ -1,6 +1,7 @@
 package notify_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -94,6 +95,27 @@ func TestAFailedSendIsRetried(t *testing.T) {
 			told(t, a, opened, resolved)
 		})
 	}
+}
+
+func TestASendWhoseReplyWasLostMayHaveArrived(t *testing.T) {
+	Run(t, "so its end is told too", func(t *testing.T) {
+		a := brokenGroup()
+		a.After = func(action string) error {
+			if action == "sns:Publish" || action == "securityhub:BatchImportFindings" {
+				return context.DeadlineExceeded
+			}
+			return nil
+		}
+		l := a.ImdsGuard("SECURITY_HUB=true")
+		if _, err := l.Send(Schedule()); err == nil {
+			t.Error("the invocation did not fail")
+		}
+		a.After = nil
+		mend(a)
+		l.Must(t, Schedule())
+		told(t, a, opened, resolved)
+		Equal(t, "Security Hub", []string{"ARCHIVED"}, hub(a))
+	})
 }
 
 func TestARejectedImportFails(t *testing.T) {

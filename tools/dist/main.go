@@ -109,8 +109,8 @@ func (r *release) commands() error {
 func (r *release) pack(name, source, program, goos, goarch string) error {
 	built := filepath.Join("dist", program)
 	defer os.Remove(built)
-	build := exec.Command("go", "build", "-trimpath", "-tags=lambda.norpc", "-ldflags=-s -w -buildid=", "-o", built, source)
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=", "GOOS="+goos, "GOARCH="+goarch), os.Stderr
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=true", "-tags=lambda.norpc", "-ldflags=-s -w -buildid=", "-o", built, source)
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch), os.Stderr
 	if err := build.Run(); err != nil {
 		return fmt.Errorf("build %s: %w", name, err)
 	}
