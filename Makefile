@@ -1,0 +1,43 @@
+export CGO_ENABLED := 0
+
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/nodemeta/tools
+with-tools := PATH="$(TOOLS)/bin:$$PATH"
+
+.PHONY: demo build test simulate tools lint check e2e bench dist
+
+# These need only Go.
+
+demo: build
+	@bin/nodemeta demo
+
+build:
+	go build -buildvcs=auto -o bin/ ./cmd/nodemeta
+
+test:
+	go test ./...
+
+simulate:
+	go test ./internal/simulation -count=1 -timeout 1h -histories 10000
+
+dist:
+	go run ./tools/dist
+
+# These also need micromamba, to install the programs that they run.
+
+tools:
+	@.ci/tools "$(TOOLS)"
+
+lint: tools
+	$(with-tools) golangci-lint run ./...
+	$(with-tools) actionlint
+	go vet -tags e2e ./...
+	go mod tidy -diff
+
+check: test lint
+
+e2e: tools
+	$(with-tools) go test -tags e2e -count=1 -timeout 30m ./e2e
+
+bench: tools
+	$(with-tools) go run ./bench
+	go test ./shared/lint -run '^$$' -bench NodePools -benchtime 5x

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/text/encoding/unicode"
+
+	"nodemeta/events"
+	"nodemeta/internal/testbed"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in testdata")
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"nodemeta": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script", UpdateScripts: *update,
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_MAX_ATTEMPTS=1")
+			return os.CopyFS(filepath.Join(env.WorkDir, ".events"), events.Files)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exit": exit, "powershell": powershell},
+	})
+}
+
+// exit CODE PROGRAM ARG... runs a program and checks its exit code.
+func exit(ts *testscript.TestScript, _ bool, args []string) {
+	err, code := ts.Exec(args[1], args[2:]...), 0
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, err = failed.ExitCode(), nil
+	}
+	if ts.Check(err); strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d", code)
+	}
+}
+
+// powershell FILE saves a file again as PowerShell's > does.
+func powershell(ts *testscript.TestScript, _ bool, args []string) {
+	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
+}
+
+func TestATerminalGetsColoursAndAProgressBar(t *testing.T) {
+	var out, errOut strings.Builder
+	code := run([]string{"plan", "--sandbox"}, &terminal{out: &out, err: &errOut, color: true, progress: true})
+	testbed.Equal(t, "exit code", 0, code)
+	testbed.Contains(t, out.String(), "\x1b[32m+ label/pool", "\x1b[31m- taint/migrating")
+	testbed.Contains(t, errOut.String(), "Reading clusters")
+}

@@ -1,0 +1,134 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/aws/smithy-go/encoding/cbor"
+
+	"nodemeta/internal/testbed"
+	"nodemeta/shared/hints"
+)
+
+func TestPropagateFromDeployToRemoval(t *testing.T) {
+	a := newAccount(t)
+	group := a.addNodeGroup("0", "--labels pool=web,noise=x --taints key=dedicated,effect=NO_SCHEDULE")
+	tags := func() string {
+		return a.aws("autoscaling describe-auto-scaling-groups --output text --query AutoScalingGroups[0].Tags[].[Key,Value,PropagateAtLaunch]")
+	}
+	before := tags()
+
+	saved := t.TempDir()
+	write(t, saved, "a.json", a.aws("eks describe-nodegroup --cluster-name prod --nodegroup-name web --output json"))
+	write(t, saved, "b.json", a.aws("autoscaling describe-auto-scaling-groups --output json"))
+	write(t, saved, "c.json", a.aws("ec2 describe-launch-template-versions --output json --launch-template-name "+group))
+	live := a.nodemeta(0, "plan")
+	testbed.Contains(t, live, `+ label/pool = "web"`)
+	testbed.Equal(t, "the plan from the AWS CLI's saved output", live, a.nodemeta(0, "plan --from "+saved))
+
+	queue := a.deploy("ParameterKey=SkipLabels,ParameterValue=noise")["PropagateQueue"]
+	invoke := emulate(t, "propagate", append(a.env, "NODEMETA_QUEUE_URL="+queue, "NODEMETA_SKIP_LABELS=noise")...)
+	invoke(testbed.NodeGroupUpdated("prod", "web"))
+	testbed.Equal(t, "tags before the message is delivered", before, tags())
+	testbed.Equal(t, "messages", 1, a.poll(queue, invoke))
+	testbed.Contains(t, tags(), hints.LabelPrefix+"pool\tweb\tFalse", hints.TaintPrefix+"dedicated\t:NoSchedule\tFalse", "nodemeta:managed\tv1:")
+	testbed.Contains(t, a.nodemeta(0, "plan --stack nodemeta"), "0 to set and 0 to delete")
+
+	a.aws("autoscaling delete-tags --tags ResourceType=auto-scaling-group,Key=" + hints.LabelPrefix + "pool,ResourceId=" + group)
+	testbed.Contains(t, a.nodemeta(0, "apply --stack nodemeta --yes"), "Queued 1 group")
+	testbed.Equal(t, "messages", 1, a.poll(queue, invoke))
+	testbed.Contains(t, tags(), hints.LabelPrefix+"pool\tweb")
+
+	a.nodemeta(0, "remove --yes")
+	testbed.Equal(t, "tags after remove", before, tags())
+}
+
+func TestAFindingOpensRepeatsAndResolves(t *testing.T) {
+	a := newAccount(t)
+	ids := a.deploy("")
+	inbox := a.aws("sqs create-queue --queue-name inbox --output text")
+	a.aws("sns subscribe --protocol sqs --notification-endpoint arn:aws:sqs:eu-west-1:123456789012:inbox --topic-arn " + ids["Topic"])
+	a.aws("securityhub enable-security-hub")
+	a.addGroup("workers", "0", `{"InstanceMetadataTags": "enabled", "HttpTokens": "required"}`, "")
+	invoke := emulate(t, "imdsguard", append(a.env, "NODEMETA_TABLE="+ids["FindingsTable"], "NODEMETA_TOPIC_ARN="+ids["Topic"], "NODEMETA_SECURITY_HUB=true")...)
+	state := func() []string {
+		all := []string{
+			a.aws("dynamodb scan --output text --query Count --table-name " + ids["FindingsTable"]),
+			a.aws("securityhub get-findings --output text --query Findings[].RecordState"),
+		}
+		for _, message := range a.take(inbox) {
+			var notification struct{ Subject string }
+			must(t, json.Unmarshal([]byte(message.Body), &notification))
+			all = append(all, strings.Split(notification.Subject, " in ")[0])
+		}
+		return all
+	}
+
+	failure := testbed.LaunchFailed("workers", testbed.Refusal(testbed.ClusterKey))
+	findings := invoke(failure).Findings
+	testbed.Equal(t, "opened", []string{"1", "ACTIVE", "nodemeta: 1 error"}, state())
+	invoke(failure)
+	invoke(testbed.Schedule())
+	testbed.Equal(t, "repeated", []string{"1", "ACTIVE"}, state())
+	testbed.Contains(t, a.nodemeta(1, "scan --region eu-west-1,eu-west-2"), "1 group and 1 launch template in 2 regions: 1 error")
+
+	_, command, _ := strings.Cut(findings[0].Fix, "\n")
+	testbed.Contains(t, first(run(t, a.env, 0, "sh", "-c", command)), `"HttpTokens": "required"`)
+	invoke(testbed.Schedule())
+	testbed.Equal(t, "resolved by its own fix", []string{"0", "ARCHIVED", "nodemeta: 1 resolved"}, state())
+}
+
+func first(stdout, _ string) string { return stdout }
+
+func TestDoctor(t *testing.T) {
+	a := newAccount(t)
+	sweeps := func(n float64) { // moto lacks the CBOR protocol in which the SDK speaks to CloudWatch
+		a.answers.Store("/operation/GetMetricStatistics", string(cbor.Encode(cbor.Map{"Datapoints": cbor.List{cbor.Map{"Sum": cbor.Float64(n)}}})))
+	}
+	sweeps(0)
+	a.nodemeta(2, "doctor")
+	ids := a.deploy("")
+	a.aws("events disable-rule --name " + ids["PropagateFunctionSweep"])
+	a.aws("sqs send-message --message-body x --queue-url " + ids["EventDeadLetters"])
+	a.aws("s3 mb s3://trail")
+	a.aws("cloudtrail create-trail --name trail --s3-bucket-name trail")
+	testbed.Contains(t, a.nodemeta(1, "doctor"), "[no-trail]", "[rule-disabled]", "[dead-letters]", "[no-sweep]", "3 errors, 2 warnings")
+
+	a.aws("events enable-rule --name " + ids["PropagateFunctionSweep"])
+	a.aws("sqs purge-queue --queue-url " + ids["EventDeadLetters"])
+	a.aws("cloudtrail start-logging --name trail")
+	a.aws("cloudtrail put-event-selectors --trail-name trail --event-selectors ReadWriteType=ReadOnly,IncludeManagementEvents=true")
+	testbed.Contains(t, a.nodemeta(1, "doctor"), "[no-trail]", "1 error,")
+
+	a.aws("cloudtrail put-event-selectors --trail-name trail --event-selectors ReadWriteType=All,IncludeManagementEvents=true")
+	sweeps(1)
+	testbed.Contains(t, a.nodemeta(0, "doctor"), "0 errors, 0 warnings")
+}
+
+// The variables are those that sam local sets from the template and from events/sandbox.env.json, with no credentials.
+func TestSamLocalOnTheSampleAccount(t *testing.T) {
+	text, err := os.ReadFile("../events/sandbox.env.json")
+	must(t, err)
+	var overrides map[string]map[string]string
+	must(t, json.Unmarshal(text, &overrides))
+	for logical, variables := range overrides {
+		env := []string{"AWS_SAM_LOCAL=true", "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=http://127.0.0.1:1", "NODEMETA_DRY_RUN=", "NODEMETA_QUEUE_URL=Queue", "NODEMETA_TABLE=FindingsTable"}
+		for name, value := range variables {
+			env = append(env, name+"="+value)
+		}
+		name := strings.ToLower(strings.TrimSuffix(logical, "Function"))
+		invoke := emulate(t, name, env...)
+		swept := invoke(testbed.SampleEvent(name + "-schedule"))
+		for _, sample := range testbed.SampleNames(name) {
+			invoke(testbed.SampleEvent(sample))
+		}
+		testbed.Equal(t, name+": a second sweep of a dry run", swept, invoke(testbed.SampleEvent(name+"-schedule")))
+		if len(swept.Changes)+len(swept.Findings) == 0 {
+			t.Errorf("%s has nothing to show", name)
+		}
+	}
+}

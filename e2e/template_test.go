@@ -1,0 +1,47 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+
+	"nodemeta/internal/loopback"
+	"nodemeta/internal/stacktemplate"
+	"nodemeta/internal/testbed"
+)
+
+func plainTemplate(t *testing.T) []byte {
+	sam, err := os.ReadFile("../template.yaml")
+	must(t, err)
+	plain, err := stacktemplate.Plain(sam, "v1")
+	must(t, err)
+	return plain
+}
+
+func TestTemplates(t *testing.T) {
+	env, folder := loopback.Environment("http://127.0.0.1:1"), t.TempDir()
+	plain := write(t, folder, "plain.yaml", string(plainTemplate(t)))
+	transformed := first(run(t, env, 0, "python", "testdata/translate.py", "../template.yaml"))
+	// Misspelt IAM actions show only after the transform.
+	run(t, env, 0, "python", "-c", "import sys; from cfnlint.runner import main; sys.exit(main())", "--regions", "eu-west-1", "cn-north-1", "us-gov-west-1",
+		"--template", "../template.yaml", plain, write(t, folder, "transformed.json", transformed))
+
+	type resource struct {
+		Type, Condition string
+		Properties      map[string]any
+	}
+	resources := func(text string) map[string]resource {
+		var template struct{ Resources map[string]resource }
+		must(t, json.Unmarshal([]byte(text), &template))
+		for _, r := range template.Resources {
+			if r.Type == "AWS::Lambda::Function" { // the code's place differs, and SAM tags its functions
+				delete(r.Properties, "Code")
+				delete(r.Properties, "Tags")
+			}
+		}
+		return template.Resources
+	}
+	testbed.Equal(t, "the plain template against SAM's own", resources(transformed), resources(first(run(t, env, 0, "python", "testdata/translate.py", plain))))
+}
