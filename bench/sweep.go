@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -22,6 +23,7 @@ type sweep struct {
 	Function         string
 	Groups, Clusters int
 	OwnTemplates     bool
+	Rate             string // in place of the default
 
 	Calls, Writes, Invocations, Queue, Table int
 	Elapsed, Longest, Billed                 time.Duration
@@ -68,7 +70,7 @@ func (s sweep) run() sweep {
 		defer mu.Unlock()
 		s.Invocations, s.Longest, s.Billed = s.Invocations+1, max(s.Longest, time.Since(began)), s.Billed+time.Since(began)
 	}
-	began, instances := time.Now(), []*testbed.Lambda{start("CALLS_PER_SECOND="), start("CALLS_PER_SECOND=")}
+	began, instances := time.Now(), []*testbed.Lambda{start("CALLS_PER_SECOND=" + s.Rate), start("CALLS_PER_SECOND=" + s.Rate)}
 	invoke(instances[0], func() error { _, err := instances[0].Send(testbed.Schedule()); return err })
 	var all sync.WaitGroup
 	for _, l := range instances {
@@ -114,8 +116,10 @@ func measureSweeps(r results) string {
 		return [3]*sweep{{Function: function, Groups: 50, Clusters: 2}, {Function: function, Groups: 500, Clusters: 17}, {Function: function, Groups: 5000, Clusters: 170}}
 	}
 	propagate, guard, own := sizes("propagate"), sizes("imdsguard"), &sweep{Function: "propagate", Groups: 2500, Clusters: 85, OwnTemplates: true}
+	unlimited := sizes("imdsguard") // its 500 groups fit in the limiter's burst, which says nothing of how the work grows
+	unlimited[1].Rate, unlimited[2].Rate = "1e9", "1e9"
 	var all sync.WaitGroup
-	for _, s := range append(append(propagate[:], guard[:]...), own) {
+	for _, s := range slices.Concat(unlimited[1:], guard[:], propagate[:], []*sweep{own}) {
 		all.Go(s.spawn)
 		time.Sleep(3 * time.Second) // so that building one estate does not slow a short sweep
 	}
@@ -131,11 +135,15 @@ func measureSweeps(r results) string {
 			fmt.Sprintf("0; %.1f; %.0f s", c.most, half.Seconds()), c.Writes == 0 && each <= c.most && c.Longest <= half)
 	}
 	r.add("imdsguard sweep, 5,000 groups on their latest version", fmt.Sprintf("%d calls", guard[2].Calls), "200", guard[2].Calls <= 200)
-	for _, pair := range [][3]*sweep{propagate, guard} {
-		small, large := pair[1], pair[2]
-		times := ratio(large.Elapsed, small.Elapsed)
-		r.add(large.Function+", time for 5,000 groups against 500", fmt.Sprintf("%.1f s against %.1f s: %.1f times", large.Elapsed.Seconds(), small.Elapsed.Seconds(), times), "11 times", times <= 11)
-		r.add(large.Function+", peak memory for 5,000 groups", fmt.Sprintf("%d MiB", large.PeakMiB), "100 MiB", large.PeakMiB < 100)
+	grows := func(what string, s [3]*sweep) {
+		times := ratio(s[2].Elapsed, s[1].Elapsed)
+		r.add("5,000 groups against 500, "+what, fmt.Sprintf("%.2f s against %.2f s: %.1f times", s[2].Elapsed.Seconds(), s[1].Elapsed.Seconds(), times), "11 times", times <= 11)
+	}
+	grows("propagate", propagate)
+	grows("imdsguard", guard)
+	grows("imdsguard with no rate limit", unlimited)
+	for _, s := range []*sweep{propagate[2], guard[2]} {
+		r.add("Peak memory for 5,000 groups, "+s.Function, fmt.Sprintf("%d MiB", s.PeakMiB), "100 MiB", s.PeakMiB < 100)
 	}
 	return costs([2]*sweep{propagate[0], guard[0]}, [2]*sweep{propagate[2], guard[2]})
 }

@@ -8,16 +8,16 @@ import (
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	. "nodemeta/internal/testbed"
+	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
 )
 
 var (
-	on, off = Launch{MetadataTags: fleet.Enabled}, Launch{MetadataTags: fleet.Disabled}
-	broken  = []string{"error imds-tag-conflict g " + ClusterKey}
+	on, off = testbed.Launch{MetadataTags: fleet.Enabled}, testbed.Launch{MetadataTags: fleet.Disabled}
+	broken  = []string{"error imds-tag-conflict g " + testbed.ClusterKey}
 )
 
-func versions(a Account, launches ...Launch) (id string) {
+func versions(a testbed.Account, launches ...testbed.Launch) (id string) {
 	for _, launch := range launches {
 		id = a.AddTemplate("t", launch)
 	}
@@ -38,22 +38,28 @@ func mix(group *asgtypes.AutoScalingGroup, overrides ...string) {
 
 func TestTheRule(t *testing.T) {
 	for name, c := range map[string]struct {
-		prepare  func(Account)
+		prepare  func(testbed.Account)
 		findings []string
 		says     []string
 	}{
-		"an ordinary node": {prepare: func(a Account) { a.AddNodeGroup("prod", "g", nil) }},
+		"an ordinary node": {prepare: func(a testbed.Account) { a.AddNodeGroup("prod", "g", nil) }},
 		"enabled": {
-			func(a Account) { a.AddGroup("g", versions(a, on), "1") }, broken,
+			func(a testbed.Account) { a.AddGroup("g", versions(a, on), "1") }, broken,
 			[]string{"version 1 of launch template lt-t", "from the group", `"HttpTokens":"required"`, "Keep the kubernetes.io/cluster/*"},
 		},
-		"a key that stays on the group": {prepare: func(a Account) { a.AddGroup("g", versions(a, on), "1"); a.Tag("g", fleet.Tag{Key: ClusterKey}) }},
+		"a key that stays on the group": {prepare: func(a testbed.Account) {
+			a.AddGroup("g", versions(a, on), "1")
+			a.Tag("g", fleet.Tag{Key: testbed.ClusterKey})
+		}},
 		"unset under the account default": {
-			func(a Account) { a.AddGroup("g", versions(a, Launch{}), "1"); a.SetDefault(fleet.Enabled) }, broken, []string{"by the account default", "leaves the option unset"},
+			func(a testbed.Account) {
+				a.AddGroup("g", versions(a, testbed.Launch{}), "1")
+				a.SetDefault(fleet.Enabled)
+			}, broken, []string{"by the account default", "leaves the option unset"},
 		},
-		"disabled beats the account default": {prepare: func(a Account) { a.AddGroup("g", versions(a, off), "1"); a.SetDefault(fleet.Enabled) }},
+		"disabled beats the account default": {prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off), "1"); a.SetDefault(fleet.Enabled) }},
 		"a launch configuration under a policy": {
-			func(a Account) {
+			func(a testbed.Account) {
 				group := a.AddGroup("g", "", "")
 				group.LaunchTemplate, group.LaunchConfigurationName = nil, new("old")
 				a.SetDefault(fleet.Enabled)
@@ -61,42 +67,42 @@ func TestTheRule(t *testing.T) {
 			}, broken, []string{"organisation policy", "move the group to a launch template"},
 		},
 		"an unreadable default": {
-			prepare: func(a Account) {
-				a.AddGroup("g", versions(a, Launch{}), "1")
+			prepare: func(a testbed.Account) {
+				a.AddGroup("g", versions(a, testbed.Launch{}), "1")
 				a.FailNth("ec2:GetInstanceMetadataDefaults", 0, "UnauthorizedOperation")
 			},
-			findings: []string{"warning imds-setting-unknown g " + ClusterKey},
+			findings: []string{"warning imds-setting-unknown g " + testbed.ClusterKey},
 		},
-		"a pinned old version":    {prepare: func(a Account) { a.AddGroup("g", versions(a, off, on, off), "2") }, findings: broken},
-		"$Latest":                 {prepare: func(a Account) { a.AddGroup("g", versions(a, off, on), fleet.Latest) }, findings: broken},
-		"no version is $Default":  {prepare: func(a Account) { a.AddGroup("g", versions(a, off, on), "") }},
-		"an override's template":  {prepare: func(a Account) { mix(a.AddGroup("g", versions(a, off), "1"), "", a.AddTemplate("other", on)) }, findings: broken},
-		"a base that is unused":   {prepare: func(a Account) { mix(a.AddGroup("g", versions(a, on), "1"), a.AddTemplate("other", off)) }},
-		"a template that is gone": {prepare: func(a Account) { a.AddGroup("g", "lt-gone", "1") }},
+		"a pinned old version":    {prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off, on, off), "2") }, findings: broken},
+		"$Latest":                 {prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off, on), fleet.Latest) }, findings: broken},
+		"no version is $Default":  {prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off, on), "") }},
+		"an override's template":  {prepare: func(a testbed.Account) { mix(a.AddGroup("g", versions(a, off), "1"), "", a.AddTemplate("other", on)) }, findings: broken},
+		"a base that is unused":   {prepare: func(a testbed.Account) { mix(a.AddGroup("g", versions(a, on), "1"), a.AddTemplate("other", off)) }},
+		"a template that is gone": {prepare: func(a testbed.Account) { a.AddGroup("g", "lt-gone", "1") }},
 		"a service's template": {
-			func(a Account) {
-				a.AddGroup("g", versions(a, Launch{MetadataTags: fleet.Enabled, Operator: "ecs.amazonaws.com"}), "1")
+			func(a testbed.Account) {
+				a.AddGroup("g", versions(a, testbed.Launch{MetadataTags: fleet.Enabled, Operator: "ecs.amazonaws.com"}), "1")
 			}, broken, []string{"do not edit it"},
 		},
 		"EKS's copy": {
-			func(a Account) { a.AddNodeGroup("prod", "g", nil); a.SetDefault(fleet.Enabled) },
-			[]string{"error imds-tag-conflict g k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/prod," + ClusterKey}, []string{"EKS owns this template", "not documented"},
+			func(a testbed.Account) { a.AddNodeGroup("prod", "g", nil); a.SetDefault(fleet.Enabled) },
+			[]string{"error imds-tag-conflict g k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/prod," + testbed.ClusterKey}, []string{"EKS owns this template", "not documented"},
 		},
 		"keys of both, and no second finding for the template": {
-			func(a Account) {
-				a.AddGroup("g", versions(a, Launch{MetadataTags: fleet.Enabled, InstanceKeys: []string{"a b", "ok"}}), "1")
+			func(a testbed.Account) {
+				a.AddGroup("g", versions(a, testbed.Launch{MetadataTags: fleet.Enabled, InstanceKeys: []string{"a b", "ok"}}), "1")
 			},
-			[]string{"error imds-tag-conflict g a b," + ClusterKey}, []string{`"a b" (from the template)`},
+			[]string{"error imds-tag-conflict g a b," + testbed.ClusterKey}, []string{`"a b" (from the template)`},
 		},
 	} {
-		Run(t, name, func(t *testing.T) {
-			a := New()
+		testbed.Run(t, name, func(t *testing.T) {
+			a := testbed.New()
 			c.prepare(a)
-			swept, launched := a.ImdsGuard().Must(t, Schedule()), a.ImdsGuard().Must(t, LaunchFailed("g", "no capacity"))
-			Equal(t, "findings", c.findings, Summaries(swept.Findings))
-			Equal(t, "an event's findings against a sweep's", swept.Findings, launched.Findings)
+			swept, launched := a.ImdsGuard().Must(t, testbed.Schedule()), a.ImdsGuard().Must(t, testbed.LaunchFailed("g", "no capacity"))
+			testbed.Equal(t, "findings", c.findings, testbed.Summaries(swept.Findings))
+			testbed.Equal(t, "an event's findings against a sweep's", swept.Findings, launched.Findings)
 			for _, f := range swept.Findings {
-				Contains(t, f.Message+f.Fix, c.says...)
+				testbed.Contains(t, f.Message+f.Fix, c.says...)
 				if strings.Contains(f.Fix, "do not edit") && strings.Contains(f.Fix, "create-launch-template-version") {
 					t.Errorf("the fix edits someone else's template: %s", f.Fix)
 				}
@@ -106,45 +112,45 @@ func TestTheRule(t *testing.T) {
 }
 
 func TestARefusalIsAnErrorWhateverWeRead(t *testing.T) {
-	for name, prepare := range map[string]func(Account){
-		"we see no conflict": func(a Account) { a.AddGroup("g", versions(a, off), "1"); a.Untag("g", ClusterKey) },
-		"the group is gone":  func(Account) {},
-		"the read fails":     func(a Account) { a.FailNth("autoscaling:DescribeAutoScalingGroups", 0, "Throttling") },
+	for name, prepare := range map[string]func(testbed.Account){
+		"we see no conflict": func(a testbed.Account) { a.AddGroup("g", versions(a, off), "1"); a.Untag("g", testbed.ClusterKey) },
+		"the group is gone":  func(testbed.Account) {},
+		"the read fails":     func(a testbed.Account) { a.FailNth("autoscaling:DescribeAutoScalingGroups", 0, "Throttling") },
 	} {
-		Run(t, name, func(t *testing.T) {
-			a := New()
+		testbed.Run(t, name, func(t *testing.T) {
+			a := testbed.New()
 			prepare(a)
-			Equal(t, "findings", broken, Summaries(a.ImdsGuard().Must(t, LaunchFailed("g", Refusal(ClusterKey))).Findings))
+			testbed.Equal(t, "findings", broken, testbed.Summaries(a.ImdsGuard().Must(t, testbed.LaunchFailed("g", testbed.Refusal(testbed.ClusterKey))).Findings))
 		})
 	}
 }
 
 func TestASweepJudgesTheRestBeforeItFails(t *testing.T) {
-	a := New()
+	a := testbed.New()
 	id := versions(a, off, on, on, off)
 	a.AddGroup("f", id, "2")
 	a.AddGroup("g", id, "3")
 	a.FailNth("ec2:DescribeLaunchTemplateVersions", 2, "RequestLimitExceeded")
-	reply, err := a.ImdsGuard().Send(Schedule())
-	Equal(t, "findings", broken, Summaries(reply.Findings))
+	reply, err := a.ImdsGuard().Send(testbed.Schedule())
+	testbed.Equal(t, "findings", broken, testbed.Summaries(reply.Findings))
 	if err == nil || !strings.Contains(err.Error(), `group "f"`) {
 		t.Errorf("error: %v", err)
 	}
 }
 
 func TestAStormOfLaunchesCostsOneCheckAMinute(t *testing.T) {
-	Run(t, "storm", func(t *testing.T) {
-		a := New()
+	testbed.Run(t, "storm", func(t *testing.T) {
+		a := testbed.New()
 		a.AddGroup("g", versions(a, off), "1")
 		l := a.ImdsGuard()
 		for range 100 {
-			l.Must(t, Launched("g", "i-1"))
+			l.Must(t, testbed.Launched("g", "i-1"))
 		}
-		Equal(t, "calls for 100 launches", 2, a.Scarce())
-		l.Must(t, LaunchFailed("g", "no capacity"))
-		Equal(t, "calls after a failed one", 4, a.Scarce())
+		testbed.Equal(t, "calls for 100 launches", 2, a.Scarce())
+		l.Must(t, testbed.LaunchFailed("g", "no capacity"))
+		testbed.Equal(t, "calls after a failed one", 4, a.Scarce())
 		time.Sleep(time.Minute)
-		l.Must(t, Launched("g", "i-1"))
-		Equal(t, "calls a minute later", 6, a.Scarce())
+		l.Must(t, testbed.Launched("g", "i-1"))
+		testbed.Equal(t, "calls a minute later", 6, a.Scarce())
 	})
 }

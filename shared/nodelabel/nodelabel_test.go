@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	. "nodemeta/internal/testbed"
+	"nodemeta/internal/testbed"
 	"nodemeta/shared/declared"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/sandbox/kube"
@@ -25,14 +25,14 @@ const (
 
 // world is the sample account, whose node group "web" declares the role.
 type world struct {
-	Account
-	*kube.Cluster
+	testbed.Account
+	api  *kube.Cluster
 	node *corev1.Node
 	tags map[string]string
 }
 
 func newWorld() world {
-	a := Sample()
+	a := testbed.Sample()
 	cluster := kube.New(a.Nodes)
 	cluster.Nodes[name].Labels = map[string]string{}
 	return world{a, cluster, cluster.Nodes[name], a.Clusters["prod"].NodeGroups["web"].Tags}
@@ -93,7 +93,7 @@ func TestDeclarations(t *testing.T) {
 		"a taint that arrives during the patch": {
 			prepare: func(w world) {
 				w.tags[fleet.DeclaredTaint+"t"] = ":NoSchedule"
-				w.Cluster.Before = func(r *http.Request) error {
+				w.api.Before = func(r *http.Request) error {
 					if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, name) && len(w.node.Spec.Taints) == 0 {
 						taint(w.node, "node.kubernetes.io/not-ready")
 						w.node.ResourceVersion += "0"
@@ -104,51 +104,51 @@ func TestDeclarations(t *testing.T) {
 			want: values{role: "true", "taint t": ":NoSchedule", "taint node.kubernetes.io/not-ready": ":NoSchedule"},
 		},
 	} {
-		for trigger, payload := range map[string][]byte{"launch": Launched(group, itsID), "sweep": Schedule()} {
-			Run(t, title+"/"+trigger, func(t *testing.T) {
+		for trigger, payload := range map[string][]byte{"launch": testbed.Launched(group, itsID), "sweep": testbed.Schedule()} {
+			testbed.Run(t, title+"/"+trigger, func(t *testing.T) {
 				w := newWorld()
 				if c.prepare != nil {
 					c.prepare(w)
 				}
-				Equal(t, "findings", c.findings, Summaries(w.NodeLabel(w.Cluster, c.variables...).Must(t, payload).Findings))
-				Equal(t, "node", c.want, shown(w.node))
+				testbed.Equal(t, "findings", c.findings, testbed.Summaries(w.NodeLabel(w.api, c.variables...).Must(t, payload).Findings))
+				testbed.Equal(t, "node", c.want, shown(w.node))
 			})
 		}
 	}
 }
 
 func TestOnlyWhatWeSetIsRemoved(t *testing.T) {
-	Run(t, "sweep", func(t *testing.T) {
+	testbed.Run(t, "sweep", func(t *testing.T) {
 		w := newWorld()
 		w.node.Labels["theirs"] = "same"
 		taint(w.node, "theirs")
 		for _, key := range []string{"theirs", "edited"} {
 			w.tags[fleet.DeclaredLabel+key], w.tags[fleet.DeclaredTaint+key] = "same", ":NoSchedule"
 		}
-		l := w.NodeLabel(w.Cluster)
-		l.Must(t, Schedule())
+		l := w.NodeLabel(w.api)
+		l.Must(t, testbed.Schedule())
 		// The format of a claim is stored on nodes, so it must stay as it is.
-		Equal(t, "claim", "label", w.node.Labels[declared.OwnerPrefix+"v1-26bcc490620507bd25af65514520c67f"])
+		testbed.Equal(t, "claim", "label", w.node.Labels[declared.OwnerPrefix+"v1-26bcc490620507bd25af65514520c67f"])
 		w.node.Labels["edited"] = "by hand"
 		clear(w.tags)
-		l.Must(t, Schedule())
-		Equal(t, "labels", map[string]string{"theirs": "same", "edited": "by hand"}, w.node.Labels)
-		Equal(t, "taints", []corev1.Taint{{Key: "theirs", Effect: corev1.TaintEffectNoSchedule}}, w.node.Spec.Taints)
+		l.Must(t, testbed.Schedule())
+		testbed.Equal(t, "labels", map[string]string{"theirs": "same", "edited": "by hand"}, w.node.Labels)
+		testbed.Equal(t, "taints", []corev1.Taint{{Key: "theirs", Effect: corev1.TaintEffectNoSchedule}}, w.node.Spec.Taints)
 	})
 }
 
 func TestALaunchWaitsForItsNode(t *testing.T) {
 	for late, want := range map[time.Duration]string{14 * time.Minute: "true", 16 * time.Minute: ""} {
-		Run(t, late.String(), func(t *testing.T) {
+		testbed.Run(t, late.String(), func(t *testing.T) {
 			w := newWorld()
-			delete(w.Cluster.Nodes, name)
-			l := w.NodeLabel(w.Cluster)
-			_, sendErr := l.Send(Launched(group, itsID))
+			delete(w.api.Nodes, name)
+			l := w.NodeLabel(w.api)
+			_, sendErr := l.Send(testbed.Launched(group, itsID))
 			_, waitErr := l.Drain(late)
-			w.Cluster.Nodes[itsID], w.node.Name = w.node, itsID // as with InstanceIdNodeName
+			w.api.Nodes[itsID], w.node.Name = w.node, itsID // as with InstanceIdNodeName
 			_, lastErr := l.Drain(time.Hour)
-			Equal(t, "error", nil, errors.Join(sendErr, waitErr, lastErr))
-			Equal(t, "role", want, w.node.Labels[role])
+			testbed.Equal(t, "error", nil, errors.Join(sendErr, waitErr, lastErr))
+			testbed.Equal(t, "role", want, w.node.Labels[role])
 		})
 	}
 }
@@ -159,16 +159,16 @@ func TestAClusterThatShutsUsOutNamesTheStepAndStopsNoOther(t *testing.T) {
 		"nodelabel-rbac.yaml": apierrors.NewForbidden(corev1.Resource("nodes"), "", errors.New("no")),
 		"NodeLabelSubnetIds":  errors.New("timeout"),
 	} {
-		Run(t, step, func(t *testing.T) {
+		testbed.Run(t, step, func(t *testing.T) {
 			w := newWorld()
-			w.Account.Cluster("closed")
-			w.Cluster.Before = func(r *http.Request) error {
+			w.Cluster("closed")
+			w.api.Before = func(r *http.Request) error {
 				if strings.HasPrefix(r.URL.Host, "closed.") {
 					return refusal
 				}
 				return nil
 			}
-			findings := w.NodeLabel(w.Cluster, "NODE_LABEL_CLUSTERS=*").Must(t, Schedule()).Findings
+			findings := w.NodeLabel(w.api, "NODE_LABEL_CLUSTERS=*").Must(t, testbed.Schedule()).Findings
 			if len(findings) != 1 || findings[0].Resource != "closed" || !strings.Contains(findings[0].Fix, step) || w.node.Labels[role] != "true" {
 				t.Errorf("findings %v, labels %v", findings, w.node.Labels)
 			}

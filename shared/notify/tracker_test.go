@@ -12,32 +12,32 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
-	. "nodemeta/internal/testbed"
+	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
 )
 
 const opened, resolved = "1 error", "1 resolved"
 
-func brokenGroup() Account {
-	a := New()
-	a.AddGroup("g", a.AddTemplate("t", Launch{MetadataTags: fleet.Enabled}), fleet.Latest)
+func brokenGroup() testbed.Account {
+	a := testbed.New()
+	a.AddGroup("g", a.AddTemplate("t", testbed.Launch{MetadataTags: fleet.Enabled}), fleet.Latest)
 	return a
 }
 
-func mend(a Account) { a.AddTemplate("t", Launch{MetadataTags: fleet.Disabled}) }
+func mend(a testbed.Account) { a.AddTemplate("t", testbed.Launch{MetadataTags: fleet.Disabled}) }
 
-func failure() []byte { return LaunchFailed("g", Refusal(ClusterKey)) }
+func failure() []byte { return testbed.LaunchFailed("g", testbed.Refusal(testbed.ClusterKey)) }
 
-func told(t *testing.T, a Account, want ...string) {
+func told(t *testing.T, a testbed.Account, want ...string) {
 	t.Helper()
 	var got []string
 	for _, message := range a.Published {
 		got = append(got, strings.TrimSuffix(strings.TrimPrefix(*message.Subject, "nodemeta: "), " in 111122223333 eu-west-1"))
 	}
-	Equal(t, "messages", want, got)
+	testbed.Equal(t, "messages", want, got)
 }
 
-func hub(a Account) (states []string) {
+func hub(a testbed.Account) (states []string) {
 	for _, f := range a.Hub {
 		states = append(states, string(f.RecordState))
 	}
@@ -45,29 +45,29 @@ func hub(a Account) (states []string) {
 }
 
 func TestOnceOpenAndOnceResolved(t *testing.T) {
-	Run(t, "with 100 events and sweeps between", func(t *testing.T) {
+	testbed.Run(t, "with 100 events and sweeps between", func(t *testing.T) {
 		a := brokenGroup()
 		l := a.ImdsGuard("SECURITY_HUB=true")
 		for range 100 {
 			l.Must(t, failure())
-			l.Must(t, Schedule())
+			l.Must(t, testbed.Schedule())
 			time.Sleep(2 * time.Minute)
 		}
-		Equal(t, "Security Hub", []string{"ACTIVE"}, hub(a))
-		Equal(t, "imports", 1, a.Count("securityhub:"))
+		testbed.Equal(t, "Security Hub", []string{"ACTIVE"}, hub(a))
+		testbed.Equal(t, "imports", 1, a.Count("securityhub:"))
 		mend(a)
-		l.Must(t, Schedule())
-		l.Must(t, Schedule())
+		l.Must(t, testbed.Schedule())
+		l.Must(t, testbed.Schedule())
 		told(t, a, opened, resolved)
-		Equal(t, "Security Hub", []string{"ARCHIVED"}, hub(a))
+		testbed.Equal(t, "Security Hub", []string{"ARCHIVED"}, hub(a))
 	})
-	Run(t, "from eight invocations at once", func(t *testing.T) {
+	testbed.Run(t, "from eight invocations at once", func(t *testing.T) {
 		a := brokenGroup()
 		a.Latency = time.Millisecond // so that all read before any writes
 		together := func() {
 			var all sync.WaitGroup
 			for range 8 {
-				all.Go(func() { _, err := a.ImdsGuard().Send(Schedule()); Equal(t, "error", nil, err) })
+				all.Go(func() { _, err := a.ImdsGuard().Send(testbed.Schedule()); testbed.Equal(t, "error", nil, err) })
 			}
 			all.Wait()
 		}
@@ -80,16 +80,16 @@ func TestOnceOpenAndOnceResolved(t *testing.T) {
 
 func TestAFailedSendIsRetried(t *testing.T) {
 	for _, action := range []string{"sns:Publish", "securityhub:BatchImportFindings", "dynamodb:Query", "dynamodb:PutItem"} {
-		Run(t, action, func(t *testing.T) {
+		testbed.Run(t, action, func(t *testing.T) {
 			a := brokenGroup()
 			l := a.ImdsGuard("SECURITY_HUB=true")
 			for _, state := range []string{"ACTIVE", "ARCHIVED"} {
 				a.FailNth(action, 1, "InternalError")
-				if _, err := l.Send(Schedule()); err == nil {
+				if _, err := l.Send(testbed.Schedule()); err == nil {
 					t.Error("the invocation did not fail")
 				}
-				l.Must(t, Schedule())
-				Equal(t, "Security Hub", []string{state}, hub(a))
+				l.Must(t, testbed.Schedule())
+				testbed.Equal(t, "Security Hub", []string{state}, hub(a))
 				mend(a)
 			}
 			told(t, a, opened, resolved)
@@ -98,7 +98,7 @@ func TestAFailedSendIsRetried(t *testing.T) {
 }
 
 func TestASendWhoseReplyWasLostMayHaveArrived(t *testing.T) {
-	Run(t, "so its end is told too", func(t *testing.T) {
+	testbed.Run(t, "so its end is told too", func(t *testing.T) {
 		a := brokenGroup()
 		a.After = func(action string) error {
 			if action == "sns:Publish" || action == "securityhub:BatchImportFindings" {
@@ -107,14 +107,14 @@ func TestASendWhoseReplyWasLostMayHaveArrived(t *testing.T) {
 			return nil
 		}
 		l := a.ImdsGuard("SECURITY_HUB=true")
-		if _, err := l.Send(Schedule()); err == nil {
+		if _, err := l.Send(testbed.Schedule()); err == nil {
 			t.Error("the invocation did not fail")
 		}
 		a.After = nil
 		mend(a)
-		l.Must(t, Schedule())
+		l.Must(t, testbed.Schedule())
 		told(t, a, opened, resolved)
-		Equal(t, "Security Hub", []string{"ARCHIVED"}, hub(a))
+		testbed.Equal(t, "Security Hub", []string{"ARCHIVED"}, hub(a))
 	})
 }
 
@@ -129,13 +129,13 @@ func TestARejectedImportFails(t *testing.T) {
 
 func TestAFailedReadResolvesNothing(t *testing.T) {
 	for _, action := range []string{"autoscaling:DescribeAutoScalingGroups", "ec2:DescribeLaunchTemplateVersions", "ec2:GetInstanceMetadataDefaults"} {
-		Run(t, action, func(t *testing.T) {
+		testbed.Run(t, action, func(t *testing.T) {
 			a := brokenGroup()
 			l := a.ImdsGuard()
-			l.Must(t, Schedule())
-			a.AddTemplate("t", Launch{})
+			l.Must(t, testbed.Schedule())
+			a.AddTemplate("t", testbed.Launch{})
 			a.FailNth(action, 0, "Throttling")
-			for _, payload := range [][]byte{Schedule(), Launched("g", "i-1")} {
+			for _, payload := range [][]byte{testbed.Schedule(), testbed.Launched("g", "i-1")} {
 				_, _ = l.Send(payload) // an unreadable default is a finding, and the others are errors
 			}
 			for _, message := range a.Published {
@@ -148,45 +148,45 @@ func TestAFailedReadResolvesNothing(t *testing.T) {
 }
 
 func TestFortyGroupsWithOneCauseAreOneMessage(t *testing.T) {
-	Run(t, "even when the first sign is one group's launch", func(t *testing.T) {
-		a := New()
+	testbed.Run(t, "even when the first sign is one group's launch", func(t *testing.T) {
+		a := testbed.New()
 		for i := range 40 {
-			a.AddGroup(fmt.Sprint("g", i), a.AddTemplate(fmt.Sprint(i), Launch{}), "1")
+			a.AddGroup(fmt.Sprint("g", i), a.AddTemplate(fmt.Sprint(i), testbed.Launch{}), "1")
 		}
 		a.SetDefault(fleet.Enabled)
 		l := a.ImdsGuard()
 		for group := range a.Groups {
-			l.Must(t, LaunchFailed(group, Refusal(ClusterKey)))
+			l.Must(t, testbed.LaunchFailed(group, testbed.Refusal(testbed.ClusterKey)))
 		}
 		told(t, a, "40 errors")
-		Contains(t, *a.Published[0].Message, "on 40 resources, with one cause", `"g39"`)
+		testbed.Contains(t, *a.Published[0].Message, "on 40 resources, with one cause", `"g39"`)
 	})
 }
 
 func TestQuietFindings(t *testing.T) {
-	for name, prepare := range map[string]func(Account) *Lambda{
-		"muted": func(a Account) *Lambda {
+	for name, prepare := range map[string]func(testbed.Account) *testbed.Lambda{
+		"muted": func(a testbed.Account) *testbed.Lambda {
 			a.Tag("g", fleet.Tag{Key: fleet.MuteTag, Value: "true"})
 			return a.ImdsGuard()
 		},
-		"a dry run": func(a Account) *Lambda { return a.ImdsGuard("DRY_RUN=true") },
-		"no table":  func(a Account) *Lambda { return a.ImdsGuard("TABLE=") },
+		"a dry run": func(a testbed.Account) *testbed.Lambda { return a.ImdsGuard("DRY_RUN=true") },
+		"no table":  func(a testbed.Account) *testbed.Lambda { return a.ImdsGuard("TABLE=") },
 	} {
 		a := brokenGroup()
-		Equal(t, name+": findings", 1, len(prepare(a).Must(t, failure()).Findings))
+		testbed.Equal(t, name+": findings", 1, len(prepare(a).Must(t, failure()).Findings))
 		told(t, a)
 	}
 }
 
 func TestAFindingThatOnlyAnEventShowsExpires(t *testing.T) {
-	Run(t, "after seven days", func(t *testing.T) {
-		a := New()
+	testbed.Run(t, "after seven days", func(t *testing.T) {
+		a := testbed.New()
 		l := a.ImdsGuard("SECURITY_HUB=true")
-		l.Must(t, SampleEvent("imdsguard-create-fleet-refused"))
+		l.Must(t, testbed.SampleEvent("imdsguard-create-fleet-refused"))
 		for _, state := range []string{"ACTIVE", "ARCHIVED"} {
 			time.Sleep(4 * 24 * time.Hour)
-			l.Must(t, Schedule())
-			Equal(t, "Security Hub", []string{state}, hub(a))
+			l.Must(t, testbed.Schedule())
+			testbed.Equal(t, "Security Hub", []string{state}, hub(a))
 		}
 		told(t, a, opened)
 	})
@@ -216,10 +216,10 @@ func TestFormatVersion1(t *testing.T) {
 		_, err := a.PutItem(t.Context(), &dynamodb.PutItemInput{Item: map[string]types.AttributeValue{
 			"pk": text("imdsguard"), "sk": text("group/g/#2ca977ab5356"), "v": &types.AttributeValueMemberN{Value: version}, "rev": text("r"), "body": text(body),
 		}})
-		Equal(t, "error", nil, err)
-		a.ImdsGuard().Must(t, Schedule())
+		testbed.Equal(t, "error", nil, err)
+		a.ImdsGuard().Must(t, testbed.Schedule())
 		mend(a)
-		a.ImdsGuard().Must(t, Schedule())
+		a.ImdsGuard().Must(t, testbed.Schedule())
 		told(t, a, want...)
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
-	. "nodemeta/internal/testbed"
+	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/hints"
 	"nodemeta/shared/ledger"
@@ -29,44 +29,48 @@ func TestChanges(t *testing.T) {
 	long := strings.Repeat("d", 30) + "/" + strings.Repeat("k", 60)
 	unchanged := values{"label/a": "1"}
 	for name, c := range map[string]struct {
-		change    func(Account, *ekstypes.Nodegroup)
+		change    func(testbed.Account, *ekstypes.Nodegroup)
 		variables []string
 		want      values
 		findings  []string
 	}{
-		"a label changes, comes and goes": {change: func(_ Account, n *ekstypes.Nodegroup) { n.Labels = values{"b": "2"} }, want: values{"label/b": "2"}},
+		"a label changes, comes and goes": {change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Labels = values{"b": "2"} }, want: values{"label/b": "2"}},
 		"an edit takes a tag over": {
-			change: func(acc Account, n *ekstypes.Nodegroup) {
+			change: func(acc testbed.Account, n *ekstypes.Nodegroup) {
 				acc.Tag("g", fleet.Tag{Key: a, Value: "mine"})
 				n.Labels = nil
 			}, want: values{"label/a": "mine"},
 		},
 		"a conflict": {
-			change: func(acc Account, _ *ekstypes.Nodegroup) { acc.Tag("g", fleet.Tag{Key: a, Value: "mine"}) },
+			change: func(acc testbed.Account, _ *ekstypes.Nodegroup) { acc.Tag("g", fleet.Tag{Key: a, Value: "mine"}) },
 			want:   values{"label/a": "mine"}, findings: []string{"warning tag-conflict g " + a},
 		},
-		"adopted":             {change: func(acc Account, _ *ekstypes.Nodegroup) { acc.Tag("g", fleet.Tag{Key: a, Value: "mine"}) }, variables: []string{"ADOPT=true"}, want: unchanged},
-		"a wrong launch flag": {change: func(acc Account, _ *ekstypes.Nodegroup) { acc.Tag("g", fleet.Tag{Key: a, Value: "1", AtLaunch: true}) }, want: unchanged},
-		"ignored":             {change: func(_ Account, n *ekstypes.Nodegroup) { n.Tags[fleet.IgnoreTag] = "True" }},
-		"out of scope":        {change: func(_ Account, n *ekstypes.Nodegroup) { n.Labels = nil }, variables: []string{"CLUSTERS=dev*"}, want: unchanged},
-		"a dry run":           {change: func(_ Account, n *ekstypes.Nodegroup) { n.Labels = nil }, variables: []string{"DRY_RUN=true"}, want: unchanged},
-		"being deleted":       {change: func(_ Account, n *ekstypes.Nodegroup) { n.Labels, n.Status = nil, ekstypes.NodegroupStatusDeleting }, want: unchanged},
+		"adopted": {change: func(acc testbed.Account, _ *ekstypes.Nodegroup) { acc.Tag("g", fleet.Tag{Key: a, Value: "mine"}) }, variables: []string{"ADOPT=true"}, want: unchanged},
+		"a wrong launch flag": {change: func(acc testbed.Account, _ *ekstypes.Nodegroup) {
+			acc.Tag("g", fleet.Tag{Key: a, Value: "1", AtLaunch: true})
+		}, want: unchanged},
+		"ignored":      {change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[fleet.IgnoreTag] = "True" }},
+		"out of scope": {change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Labels = nil }, variables: []string{"CLUSTERS=dev*"}, want: unchanged},
+		"a dry run":    {change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Labels = nil }, variables: []string{"DRY_RUN=true"}, want: unchanged},
+		"being deleted": {change: func(_ testbed.Account, n *ekstypes.Nodegroup) {
+			n.Labels, n.Status = nil, ekstypes.NodegroupStatusDeleting
+		}, want: unchanged},
 		"a newer ledger": {
-			change: func(acc Account, n *ekstypes.Nodegroup) {
+			change: func(acc testbed.Account, n *ekstypes.Nodegroup) {
 				acc.Tag("g", fleet.Tag{Key: ledger.Key, Value: "v2:x"})
 				n.Labels = values{"b": "2"}
 			},
 			want: unchanged, findings: []string{"error ledger-unreadable g " + ledger.Key},
 		},
 		"a refused write": {
-			change: func(acc Account, n *ekstypes.Nodegroup) {
+			change: func(acc testbed.Account, n *ekstypes.Nodegroup) {
 				acc.FailNth("autoscaling:DeleteTags", 0, "AccessDenied")
 				n.Labels = nil
 			},
 			want: unchanged, findings: []string{"error write-refused g " + a},
 		},
 		"a taint that is too long takes the labels with it": {
-			change: func(_ Account, n *ekstypes.Nodegroup) {
+			change: func(_ testbed.Account, n *ekstypes.Nodegroup) {
 				n.Taints = []ekstypes.Taint{{Key: &long, Effect: ekstypes.TaintEffectNoSchedule}}
 			},
 			findings: []string{
@@ -75,33 +79,33 @@ func TestChanges(t *testing.T) {
 			},
 		},
 		"an unusable hint": {
-			change: func(_ Account, n *ekstypes.Nodegroup) { n.Tags[hints.ResourcePrefix+"x"] = "1GB" }, want: unchanged, findings: []string{"warning tag-unusable g " + hints.ResourcePrefix + "x"},
+			change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[hints.ResourcePrefix+"x"] = "1GB" }, want: unchanged, findings: []string{"warning tag-unusable g " + hints.ResourcePrefix + "x"},
 		},
 		"a label that stops the kubelet": {
-			change: func(_ Account, n *ekstypes.Nodegroup) { n.Labels = values{"node-role.kubernetes.io/x": "y"} },
+			change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Labels = values{"node-role.kubernetes.io/x": "y"} },
 			want:   values{"label/node-role.kubernetes.io/x": "y"}, findings: []string{"error kubelet-label g node-role.kubernetes.io/x"},
 		},
 		"user data": {
-			change: func(acc Account, n *ekstypes.Nodegroup) {
-				acc.UseTemplate(n, Launch{UserData: "#!/bin/bash\nSECRET=hunter2\n/etc/eks/bootstrap.sh prod --kubelet-extra-args \"--node-labels=b=2,c=$(hostname)\""})
+			change: func(acc testbed.Account, n *ekstypes.Nodegroup) {
+				acc.UseTemplate(n, testbed.Launch{UserData: "#!/bin/bash\nSECRET=hunter2\n/etc/eks/bootstrap.sh prod --kubelet-extra-args \"--node-labels=b=2,c=$(hostname)\""})
 			},
 			want: values{"label/a": "1", "label/b": "2"}, findings: []string{"warning userdata-unknown g c"},
 		},
-		"a declaration that nothing applies": {change: func(_ Account, n *ekstypes.Nodegroup) { n.Tags[fleet.DeclaredLabel+"r"] = "x" }, want: unchanged},
+		"a declaration that nothing applies": {change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[fleet.DeclaredLabel+"r"] = "x" }, want: unchanged},
 		"a declaration for nodelabel": {
-			change:    func(_ Account, n *ekstypes.Nodegroup) { n.Tags[fleet.DeclaredLabel+"r"] = "x" },
+			change:    func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[fleet.DeclaredLabel+"r"] = "x" },
 			variables: []string{"NODE_LABEL_CLUSTERS=prod"}, want: values{"label/a": "1", "label/r": "x"},
 		},
 	} {
-		for trigger, payload := range map[string][]byte{"event": NodeGroupUpdated("prod", "g"), "sweep": Schedule()} {
-			Run(t, name+"/"+trigger, func(t *testing.T) {
-				acc := New()
+		for trigger, payload := range map[string][]byte{"event": testbed.NodeGroupUpdated("prod", "g"), "sweep": testbed.Schedule()} {
+			testbed.Run(t, name+"/"+trigger, func(t *testing.T) {
+				acc := testbed.New()
 				n := acc.AddNodeGroup("prod", "g", values{"a": "1"})
-				acc.Propagate().Must(t, NodeGroupUpdated("prod", "g"))
+				acc.Propagate().Must(t, testbed.NodeGroupUpdated("prod", "g"))
 				c.change(acc, n)
 				l := acc.Propagate(c.variables...)
-				Equal(t, "findings", c.findings, Summaries(l.Must(t, payload).Findings))
-				Equal(t, "hints", c.want, acc.Hints("g"))
+				testbed.Equal(t, "findings", c.findings, testbed.Summaries(l.Must(t, payload).Findings))
+				testbed.Equal(t, "hints", c.want, acc.Hints("g"))
 				if tag, _ := acc.Tags("g").Get(a); tag.AtLaunch || strings.Contains(l.Log.String(), "hunter2") {
 					t.Errorf("a hint propagates at launch, or user data is in the log:\n%s", &l.Log)
 				}
@@ -111,28 +115,28 @@ func TestChanges(t *testing.T) {
 }
 
 func TestCallsForOneEvent(t *testing.T) {
-	Run(t, "with a template", func(t *testing.T) {
-		a := New()
+	testbed.Run(t, "with a template", func(t *testing.T) {
+		a := testbed.New()
 		n := a.AddNodeGroup("prod", "g", labels(22)) // and the three hints that every group has
 		n.InstanceTypes = []string{"inf2.xlarge"}
-		a.UseTemplate(n, Launch{})
+		a.UseTemplate(n, testbed.Launch{})
 		l := a.Propagate()
-		l.Must(t, NodeGroupUpdated("prod", "g"))
-		Equal(t, "writes for 25 hints", 2, a.Writes())
-		for _, payload := range [][]byte{NodeGroupUpdated("prod", "g"), GroupTagged("CreateOrUpdateTags", "g", ledger.Key)} {
+		l.Must(t, testbed.NodeGroupUpdated("prod", "g"))
+		testbed.Equal(t, "writes for 25 hints", 2, a.Writes())
+		for _, payload := range [][]byte{testbed.NodeGroupUpdated("prod", "g"), testbed.GroupTagged("CreateOrUpdateTags", "g", ledger.Key)} {
 			clear(a.Calls)
 			l.Must(t, payload)
-			Equal(t, "calls and writes for a settled group", []int{3, 0}, []int{a.Scarce(), a.Writes()})
+			testbed.Equal(t, "calls and writes for a settled group", []int{3, 0}, []int{a.Scarce(), a.Writes()})
 		}
 	})
 }
 
 func TestAFullGroupKeepsTwoSlotsFree(t *testing.T) {
-	Run(t, "60 labels", func(t *testing.T) {
-		a := New()
+	testbed.Run(t, "60 labels", func(t *testing.T) {
+		a := testbed.New()
 		a.AddNodeGroup("prod", "g", labels(60))
-		findings := a.Propagate().Must(t, Schedule()).Findings
-		Equal(t, "tags", 48, len(a.Tags("g")))
+		findings := a.Propagate().Must(t, testbed.Schedule()).Findings
+		testbed.Equal(t, "tags", 48, len(a.Tags("g")))
 		if len(findings) != 1 || findings[0].Rule != "tag-limit" || len(findings[0].Keys) != 63-42 {
 			t.Errorf("findings: %v", findings)
 		}
@@ -141,41 +145,41 @@ func TestAFullGroupKeepsTwoSlotsFree(t *testing.T) {
 
 func TestACopiedIllegalKeyReachesInstancesOnlyWhereThatIsSafe(t *testing.T) {
 	for name, c := range map[string]struct {
-		prepare func(Account)
+		prepare func(testbed.Account)
 		safe    bool
 	}{
-		"off":        {func(Account) {}, true},
-		"on":         {func(a Account) { a.SetDefault(fleet.Enabled) }, false},
-		"unreadable": {func(a Account) { a.FailNth("ec2:GetInstanceMetadataDefaults", 0, "UnauthorizedOperation") }, false},
+		"off":        {func(testbed.Account) {}, true},
+		"on":         {func(a testbed.Account) { a.SetDefault(fleet.Enabled) }, false},
+		"unreadable": {func(a testbed.Account) { a.FailNth("ec2:GetInstanceMetadataDefaults", 0, "UnauthorizedOperation") }, false},
 	} {
-		Run(t, name, func(t *testing.T) {
-			a := New()
+		testbed.Run(t, name, func(t *testing.T) {
+			a := testbed.New()
 			a.AddNodeGroup("prod", "g", nil).Tags = values{"cost-center": "1", "cost/team": "2", "other": "3"}
 			c.prepare(a)
-			a.Propagate("COPY_TAGS=cost*", "COPY_TAGS_AT_LAUNCH=true").Must(t, Schedule())
-			Equal(t, "copies", fleet.Tags{{Key: "cost-center", Value: "1", AtLaunch: true}, {Key: "cost/team", Value: "2", AtLaunch: c.safe}}, a.Tags("g")[:2])
-			Equal(t, "a tag that is not listed", "", a.Tags("g").Value("other"))
+			a.Propagate("COPY_TAGS=cost*", "COPY_TAGS_AT_LAUNCH=true").Must(t, testbed.Schedule())
+			testbed.Equal(t, "copies", fleet.Tags{{Key: "cost-center", Value: "1", AtLaunch: true}, {Key: "cost/team", Value: "2", AtLaunch: c.safe}}, a.Tags("g")[:2])
+			testbed.Equal(t, "a tag that is not listed", "", a.Tags("g").Value("other"))
 		})
 	}
 }
 
 func TestSelfManagedGroups(t *testing.T) {
-	Run(t, "opt in, and leave Terraform's deletes to the sweep", func(t *testing.T) {
-		a := New()
-		a.AddGroup("g", a.AddTemplate("t", Launch{UserData: "[settings.kubernetes.node-labels]\na = \"1\""}), fleet.Latest)
+	testbed.Run(t, "opt in, and leave Terraform's deletes to the sweep", func(t *testing.T) {
+		a := testbed.New()
+		a.AddGroup("g", a.AddTemplate("t", testbed.Launch{UserData: "[settings.kubernetes.node-labels]\na = \"1\""}), fleet.Latest)
 		l := a.Propagate()
-		l.Must(t, Schedule())
-		Equal(t, "writes before the opt-in", 0, a.Writes())
+		l.Must(t, testbed.Schedule())
+		testbed.Equal(t, "writes before the opt-in", 0, a.Writes())
 
 		a.Tag("g", fleet.Tag{Key: fleet.EnableTag, Value: "true"})
-		l.Must(t, GroupTagged("CreateOrUpdateTags", "g", fleet.EnableTag))
-		Equal(t, "hints", values{"label/a": "1"}, a.Hints("g"))
+		l.Must(t, testbed.GroupTagged("CreateOrUpdateTags", "g", fleet.EnableTag))
+		testbed.Equal(t, "hints", values{"label/a": "1"}, a.Hints("g"))
 
-		a.AddTemplate("t", Launch{UserData: "[settings.kubernetes.node-labels]\na = \"2\""})
+		a.AddTemplate("t", testbed.Launch{UserData: "[settings.kubernetes.node-labels]\na = \"2\""})
 		a.Untag("g", hints.LabelPrefix+"a")
-		l.Must(t, GroupTagged("DeleteTags", "g", hints.LabelPrefix+"a"))
-		Equal(t, "hints after a delete", nil, a.Hints("g"))
-		l.Must(t, Schedule())
-		Equal(t, "hints of the new $Latest", values{"label/a": "2"}, a.Hints("g"))
+		l.Must(t, testbed.GroupTagged("DeleteTags", "g", hints.LabelPrefix+"a"))
+		testbed.Equal(t, "hints after a delete", nil, a.Hints("g"))
+		l.Must(t, testbed.Schedule())
+		testbed.Equal(t, "hints of the new $Latest", values{"label/a": "2"}, a.Hints("g"))
 	})
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
-	. "nodemeta/internal/testbed"
+	"nodemeta/internal/testbed"
 )
 
-func send(t *testing.T, l *Lambda, payload []byte, drain time.Duration) {
+func send(t *testing.T, l *testbed.Lambda, payload []byte, drain time.Duration) {
 	t.Helper()
 	if _, err := l.Send(payload); err != nil {
 		t.Fatal(err)
@@ -22,70 +22,70 @@ func send(t *testing.T, l *Lambda, payload []byte, drain time.Duration) {
 }
 
 func TestAMessageWaitsForItsGroup(t *testing.T) {
-	for name, unfinished := range map[string]func(Account, *ekstypes.Nodegroup) (finish func()){
-		"no Auto Scaling group yet": func(_ Account, n *ekstypes.Nodegroup) func() {
+	for name, unfinished := range map[string]func(testbed.Account, *ekstypes.Nodegroup) (finish func()){
+		"no Auto Scaling group yet": func(_ testbed.Account, n *ekstypes.Nodegroup) func() {
 			resources := n.Resources
 			n.Resources = nil
 			return func() { n.Resources = resources }
 		},
-		"updating": func(_ Account, n *ekstypes.Nodegroup) func() {
+		"updating": func(_ testbed.Account, n *ekstypes.Nodegroup) func() {
 			n.Status = ekstypes.NodegroupStatusUpdating
 			return func() { n.Status = ekstypes.NodegroupStatusActive }
 		},
-		"active before its update starts": func(a Account, _ *ekstypes.Nodegroup) func() {
+		"active before its update starts": func(a testbed.Account, _ *ekstypes.Nodegroup) func() {
 			a.Updates["update-g"] = ekstypes.UpdateStatusInProgress
 			return func() { clear(a.Updates) }
 		},
 	} {
-		Run(t, name, func(t *testing.T) {
-			a := New()
+		testbed.Run(t, name, func(t *testing.T) {
+			a := testbed.New()
 			n := a.AddNodeGroup("prod", "g", values{"a": "old"})
 			finish, l := unfinished(a, n), a.Propagate()
-			send(t, l, NodeGroupUpdated("prod", "g"), 5*time.Minute)
+			send(t, l, testbed.NodeGroupUpdated("prod", "g"), 5*time.Minute)
 			if tries := a.Calls["eks:DescribeNodegroup"]; tries < 10 || tries > 16 {
 				t.Errorf("%d tries in five minutes", tries)
 			}
 			n.Labels["a"] = "new"
 			finish()
 			_, err := l.Drain(30 * time.Second)
-			Equal(t, "error", nil, err)
-			Equal(t, "hints", values{"label/a": "new"}, a.Hints("g"))
-			Equal(t, "failures", 0, l.Metric("Failures"))
+			testbed.Equal(t, "error", nil, err)
+			testbed.Equal(t, "hints", values{"label/a": "new"}, a.Hints("g"))
+			testbed.Equal(t, "failures", 0, l.Metric("Failures"))
 		})
 	}
 }
 
 func TestAFailedReadChangesNothingAndIsLeftToTheSweep(t *testing.T) {
 	for _, action := range []string{"eks:DescribeUpdate", "eks:DescribeNodegroup", "autoscaling:DescribeAutoScalingGroups", "ec2:DescribeLaunchTemplateVersions", "ec2:DescribeInstanceTypes"} {
-		Run(t, action, func(t *testing.T) {
-			a := New()
+		testbed.Run(t, action, func(t *testing.T) {
+			a := testbed.New()
 			n := a.AddNodeGroup("prod", "g", values{"a": "1"})
 			n.InstanceTypes = []string{"inf2.xlarge"}
-			a.UseTemplate(n, Launch{})
+			a.UseTemplate(n, testbed.Launch{})
 			a.FailNth(action, 0, "Throttling")
 			l, start := a.Propagate(), time.Now()
-			l.Must(t, NodeGroupUpdated("prod", "g"))
-			Equal(t, "writes", 0, a.Writes())
-			Equal(t, "time until the queue is empty", 31*time.Minute, time.Since(start))
-			Equal(t, "failures", 32, l.Metric("Failures"))
-			Contains(t, l.Log.String(), "prod/g", action)
+			l.Must(t, testbed.NodeGroupUpdated("prod", "g"))
+			testbed.Equal(t, "writes", 0, a.Writes())
+			testbed.Equal(t, "time until the queue is empty", 31*time.Minute, time.Since(start))
+			testbed.Equal(t, "failures", 32, l.Metric("Failures"))
+			testbed.Contains(t, l.Log.String(), "prod/g", action)
 		})
 	}
 }
 
 func TestAMessageOfANewerReleaseIsKept(t *testing.T) {
-	reply, err := New().Propagate().Send(Batch(events.SQSMessage{MessageId: "m", Body: `{"v":2}`}))
-	Equal(t, "error", nil, err)
-	Equal(t, "kept", []events.SQSBatchItemFailure{{ItemIdentifier: "m"}}, reply.BatchItemFailures)
+	reply, err := testbed.New().Propagate().Send(testbed.Batch(events.SQSMessage{MessageId: "m", Body: `{"v":2}`}))
+	testbed.Equal(t, "error", nil, err)
+	testbed.Equal(t, "kept", []events.SQSBatchItemFailure{{ItemIdentifier: "m"}}, reply.BatchItemFailures)
 }
 
 func TestEveryTriggerOfAGroupTakesOneLock(t *testing.T) {
-	a := New()
+	a := testbed.New()
 	a.AddNodeGroup("prod", "g", nil)
 	l := a.Propagate()
-	for _, payload := range [][]byte{NodeGroupUpdated("prod", "g"), GroupTagged("DeleteTags", "g", "x")} {
+	for _, payload := range [][]byte{testbed.NodeGroupUpdated("prod", "g"), testbed.GroupTagged("DeleteTags", "g", "x")} {
 		_, err := l.Send(payload)
-		Equal(t, "error", nil, err)
+		testbed.Equal(t, "error", nil, err)
 	}
 	first, _ := l.Receive()
 	if second, _ := l.Receive(); first == nil || second != nil || a.Writes() > 0 {
@@ -93,15 +93,15 @@ func TestEveryTriggerOfAGroupTakesOneLock(t *testing.T) {
 	}
 }
 
-func estate(clusters, each int) Account {
-	a := New()
+func estate(clusters, each int) testbed.Account {
+	a := testbed.New()
 	for i := range clusters * each {
 		a.AddNodeGroup(fmt.Sprint("c", i/each), fmt.Sprint("g", i), values{"a": "1"})
 	}
 	return a
 }
 
-func unhinted(a Account) (n int) {
+func unhinted(a testbed.Account) (n int) {
 	for group := range a.Groups {
 		if len(a.Hints(group)) == 0 {
 			n++
@@ -111,31 +111,31 @@ func unhinted(a Account) (n int) {
 }
 
 func TestSweep(t *testing.T) {
-	Run(t, "pages, and one fault stops nothing else", func(t *testing.T) {
+	testbed.Run(t, "pages, and one fault stops nothing else", func(t *testing.T) {
 		a := estate(3, 5)
 		a.PageSize = 2
 		a.FailNth("eks:DescribeNodegroup", 2, "ServerException")
 		l := a.Propagate("QUEUE_URL=")
-		if _, err := l.Handle(Schedule()); err == nil || unhinted(a) != 1 || l.Metric("SweepsCompleted") != 0 {
+		if _, err := l.Handle(testbed.Schedule()); err == nil || unhinted(a) != 1 || l.Metric("SweepsCompleted") != 0 {
 			t.Errorf("error %v, and %d groups without hints", err, unhinted(a))
 		}
 	})
-	Run(t, "a cluster too large for one invocation is handed on", func(t *testing.T) {
+	testbed.Run(t, "a cluster too large for one invocation is handed on", func(t *testing.T) {
 		a := estate(1, 150)
 		a.Latency = time.Second
 		l := a.Propagate()
-		l.Must(t, Schedule())
-		Equal(t, "groups without hints, failures and sweeps", []int{0, 0, 1}, []int{unhinted(a), l.Metric("Failures"), l.Metric("SweepsCompleted")})
+		l.Must(t, testbed.Schedule())
+		testbed.Equal(t, "groups without hints, failures and sweeps", []int{0, 0, 1}, []int{unhinted(a), l.Metric("Failures"), l.Metric("SweepsCompleted")})
 	})
-	Run(t, "a live event passes a first sweep's backlog", func(t *testing.T) {
+	testbed.Run(t, "a live event passes a first sweep's backlog", func(t *testing.T) {
 		a := estate(30, 20)
 		a.Latency = 20 * time.Millisecond
 		l := a.Propagate("CALLS_PER_SECOND=")
-		_, err := l.Send(Schedule())
-		Equal(t, "error", nil, err)
+		_, err := l.Send(testbed.Schedule())
+		testbed.Equal(t, "error", nil, err)
 		a.AddNodeGroup("late", "late", values{"a": "1"})
 		sent := time.Now()
-		_, err = l.Send(NodeGroupUpdated("late", "late"))
+		_, err = l.Send(testbed.NodeGroupUpdated("late", "late"))
 		for err == nil && len(a.Hints("late")) == 0 {
 			message, _ := l.Receive()
 			_, err = l.Deliver(message)
