@@ -35,6 +35,13 @@ type Invalid struct {
 	Reason error
 }
 
+var errNotAllowed = errors.New("the NodeLabelKeys setting does not allow that key")
+
+// Mistyped reports whether the tag is there but malformed. That is no wish to take its label or taint off the nodes.
+func (s Set) Mistyped(tag string) bool {
+	return slices.ContainsFunc(s.Invalid, func(i Invalid) bool { return i.Tag == tag && !errors.Is(i.Reason, errNotAllowed) })
+}
+
 // conditionTaints belong to Kubernetes's controllers, which add and remove them as a node's state changes.
 var conditionTaints = []string{
 	"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "node.kubernetes.io/unschedulable",
@@ -69,7 +76,7 @@ func check(key, value string, allowed glob.List) error {
 	case strings.HasPrefix(key, OwnerPrefix) || key == StartupTaint:
 		return errors.New("nodemeta keeps that key for itself")
 	case !allowed.Match(key):
-		return errors.New("the NodeLabelKeys setting does not allow that key")
+		return errNotAllowed
 	}
 	return cmp.Or(keyrules.KeySyntax(key), keyrules.ValueSyntax(value))
 }

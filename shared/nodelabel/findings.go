@@ -30,10 +30,14 @@ func (p *pass) checkDeclarations(t target) {
 	}
 }
 
+func (p *pass) nodeScope(node *corev1.Node) finding.Scope {
+	return finding.ScopeOf("cluster", p.cluster, "node", node.Name)
+}
+
 func (p *pass) mismatch(t target, node *corev1.Node, but string) {
 	p.result.Findings = append(p.result.Findings, finding.Finding{
 		Rule: "provider-id-mismatch", Severity: finding.Error, Resource: p.cluster + "/" + node.Name, Muted: t.Muted(),
-		Scope:   finding.ScopeOf("cluster", p.cluster, "node", node.Name),
+		Scope:   p.nodeScope(node),
 		Message: fmt.Sprintf("Node %q gets no labels or taints: it claims the providerID %q, %s.", node.Name, node.Spec.ProviderID, but),
 		Fix: "If the Node is left over from an instance that had the same address, delete it. Otherwise treat the node as compromised.\n" +
 			"kubectl describe node " + finding.Shell(node.Name),

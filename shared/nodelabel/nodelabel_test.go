@@ -137,6 +137,33 @@ func TestOnlyWhatWeSetIsRemoved(t *testing.T) {
 	})
 }
 
+func TestATypoTakesNothingOffTheNodes(t *testing.T) {
+	testbed.Run(t, "but removing the tag still does", func(t *testing.T) {
+		w := newWorld()
+		w.tags[fleet.DeclaredTaint+"t"] = "v:NoSchedule"
+		l := w.NodeLabel(w.api)
+		l.Must(t, testbed.Schedule())
+		w.tags[fleet.DeclaredTaint+"t"], w.tags[fleet.DeclaredLabel+role] = "v:NO_EXECUTE", "not a value"
+		l.Must(t, testbed.Schedule())
+		testbed.Equal(t, "node", map[string]string{role: "true", "taint t": "v:NoSchedule"}, shown(w.node))
+		clear(w.tags)
+		l.Must(t, testbed.Schedule())
+		testbed.Equal(t, "node", nil, shown(w.node))
+	})
+}
+
+func TestAMismatchEndsWhenTheRightNodeIsLabelled(t *testing.T) {
+	testbed.Run(t, "as when an address is reused", func(t *testing.T) {
+		w := newWorld()
+		l, right := w.NodeLabel(w.api), w.node.Spec.ProviderID
+		for _, w.node.Spec.ProviderID = range []string{"aws:///eu-west-1a/i-gone", right} {
+			l.Must(t, testbed.Launched(group, itsID))
+		}
+		testbed.Equal(t, "messages", 2, len(w.Published))
+		testbed.Contains(t, *w.Published[len(w.Published)-1].Subject, "1 resolved")
+	})
+}
+
 func TestALaunchWaitsForItsNode(t *testing.T) {
 	for late, want := range map[time.Duration]string{14 * time.Minute: "true", 16 * time.Minute: ""} {
 		testbed.Run(t, late.String(), func(t *testing.T) {

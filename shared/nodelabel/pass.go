@@ -60,7 +60,8 @@ func claimedInstance(node *corev1.Node) string { return path.Base(node.Spec.Prov
 func (p *pass) launched(ctx context.Context, group, id string) error {
 	instances, err := p.cloud.Instances(ctx, []string{id})
 	instance, exists := instances[id]
-	if p.result.Wait = !exists || instance.Alive; err != nil || !instance.Alive { // a describe can lag behind a launch
+	p.result.Wait = !exists || instance.Alive // a describe can lag behind a launch
+	if err != nil || !instance.Alive {
 		return err
 	}
 	if err := p.open(ctx); err != nil {
@@ -170,6 +171,7 @@ func (p *pass) label(ctx context.Context, t target, id string, node *corev1.Node
 				change.Group = t.Name
 				p.result.Changes = append(p.result.Changes, change)
 			}
+			p.result.Coverage.Read = append(p.result.Coverage.Read, p.nodeScope(node))
 			return true, nil
 		}
 		name := node.Name

@@ -51,7 +51,7 @@ func (p *patch) empty() bool { return len(p.Metadata.Labels) == 0 && p.Spec.Tain
 //	the Node has                       then
 //	the declared value                 it stays; if we did not set it, it stays someone else's
 //	another value, or none             the declared one is set and claimed, since the other may be the node's own word
-//	a claimed one, no longer declared  it is removed
+//	a claimed one, no longer declared  it is removed; while its declaration is only mistyped, it stays
 //
 // Anything else is untouched. The startup taint goes once everything declared is in place, which an invalid declaration never is.
 func planPatch(node *corev1.Node, set declared.Set) patch {
@@ -67,7 +67,11 @@ func planPatch(node *corev1.Node, set declared.Set) patch {
 	}
 
 	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
-		if _, wanted := set.Labels[key]; !wanted && claimed(kindLabel, key, node.Labels[key]) {
+		switch _, wanted := set.Labels[key]; {
+		case wanted || !claimed(kindLabel, key, node.Labels[key]):
+		case set.Mistyped(fleet.DeclaredLabel + key):
+			claims[claim(kindLabel, key, node.Labels[key])] = kindLabel
+		default:
 			p.Metadata.Labels[key] = nil
 			change(kindLabel, finding.Delete, key, node.Labels[key])
 		}
@@ -89,6 +93,8 @@ func planPatch(node *corev1.Node, set declared.Set) patch {
 		at := slices.IndexFunc(set.Taints, func(want fleet.Taint) bool { return want.Key == t.Key && want.Effect == t.Effect })
 		switch {
 		case at >= 0 && set.Taints[at] != t: // a Node holds one taint for a key and effect, so this gives way
+		case claimed(kindTaint, t.Key, t.TagValue()) && set.Mistyped(fleet.DeclaredTaint+t.Key):
+			taints, claims[claim(kindTaint, t.Key, t.TagValue())] = append(taints, has), kindTaint
 		case at < 0 && claimed(kindTaint, t.Key, t.TagValue()), t.Key == declared.StartupTaint && len(set.Invalid) == 0:
 			change(kindTaint, finding.Delete, t.Key, t.TagValue())
 		default:
