@@ -134,16 +134,25 @@ func (b *builder) labels(source Source, labels map[string]string) {
 	}
 }
 
-// taints hints the strictest effect of each key, since a tag holds one.
+// taints hints the strictest effect of each key, whichever source has it: a node gets them all, and a tag holds one.
+// Only a hint tag on the node group overrules that.
 func (b *builder) taints(source Source, taints []fleet.Taint) {
-	strictestFirst := func(x, y fleet.Taint) int {
-		return cmp.Or(cmp.Compare(y.Effect.Strictness(), x.Effect.Strictness()), cmp.Compare(x.Value, y.Value))
-	}
-	for _, taint := range slices.SortedFunc(slices.Values(taints), strictestFirst) {
+	byValue := func(x, y fleet.Taint) int { return cmp.Compare(x.Value, y.Value) }
+	for _, taint := range slices.SortedFunc(slices.Values(taints), byValue) {
 		hint := Hint{Tag: fleet.Tag{Key: TaintPrefix + taint.Key, Value: taint.TagValue()}, Source: source}
 		hint.Unseen = source != fromAPI || taint.Value == "" // the autoscaler skips an API taint that has no value
-		otherEffect := func(other fleet.Taint) bool { return other.Key == taint.Key && other.Effect != taint.Effect }
-		if taint.Effect.Strictness() > 0 && b.add(hint) && slices.ContainsFunc(taints, otherEffect) {
+		if taint.Effect.Strictness() == 0 || b.add(hint) {
+			continue
+		}
+		held, hinted := b.hints[hint.Key]
+		earlier, _ := fleet.TaintFromTag(taint.Key, held.Value)
+		if !hinted || held.Source == fromTag || earlier.Effect == taint.Effect {
+			continue
+		}
+		if taint.Effect.Strictness() > earlier.Effect.Strictness() {
+			b.hints[hint.Key] = hint
+		}
+		if !slices.Contains(b.SeveralEffect, hint.Key) {
 			b.SeveralEffect = append(b.SeveralEffect, hint.Key)
 		}
 	}

@@ -58,6 +58,13 @@ func TestFor(t *testing.T) {
 			policy: Policy{SkipLabels: glob.List{"skip*"}, SkipTaints: glob.List{"skip*"}},
 			want:   values{"taint/a": "2:NoExecute", "taint/b": ":NoSchedule"},
 		},
+		"the strictest effect of any source": {
+			facts: Facts{
+				NodeGroup: fleet.NodeGroup{Name: "n", Taints: []fleet.Taint{{Key: "a", Effect: fleet.PreferNoSchedule}}},
+				Machines:  boots(userdata.Node{Taints: []fleet.Taint{{Key: "a", Effect: fleet.NoSchedule}}}),
+			},
+			want: values{"taint/a": ":NoSchedule"},
+		},
 		"an unusable tag gives way to the API": {
 			facts: Facts{NodeGroup: fleet.NodeGroup{Name: "n", Tags: values{TaintPrefix + "a": "NO_SCHEDULE"}, Taints: []fleet.Taint{{Key: "a", Effect: fleet.NoSchedule}}}},
 			want:  values{"taint/a": ":NoSchedule"},
