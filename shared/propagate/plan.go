@@ -100,8 +100,12 @@ func (p *Propagator) carryOut(ctx context.Context, plan Plan) (result finding.Re
 		}
 		outcome, fault := group.tags.Apply(func(w ledger.Write) error { return p.write(ctx, group.Name, w) })
 		result.Changes = append(result.Changes, group.changes(outcome.Ours)...)
-		if outcome.Refusal != nil { // asking again would be refused again
-			result.Findings, result.Wait = append(result.Findings, group.writeRefused(outcome)), false
+		if outcome.Refusal != nil {
+			result.Findings = append(result.Findings, group.writeRefused(outcome))
+		}
+		// Asking again would be refused again. But a refused copy must not end the wait for hints.
+		if slices.ContainsFunc(outcome.Refused, func(tag fleet.Tag) bool { return tag.Key == ledger.Key || hints.FamilyOf(tag.Key) != hints.Copied }) {
+			result.Wait = false
 		}
 		if !errors.Is(fault, cloud.ErrGone) {
 			err = errors.Join(err, fault)

@@ -55,6 +55,22 @@ func TestAMessageWaitsForItsGroup(t *testing.T) {
 	}
 }
 
+func TestARefusedCopyDoesNotEndTheWait(t *testing.T) {
+	testbed.Run(t, "for an update", func(t *testing.T) {
+		a := testbed.New()
+		n := a.AddNodeGroup("prod", "g", values{"a": "old"})
+		n.Tags["cost"], n.Status = "x", ekstypes.NodegroupStatusUpdating
+		a.FailNth("autoscaling:CreateOrUpdateTags", 3, "TagPolicyViolation") // after the ledger and the hints
+		l := a.Propagate("COPY_TAGS=cost")
+		send(t, l, testbed.NodeGroupUpdated("prod", "g"), time.Second)
+		testbed.Contains(t, l.Log.String(), "write-refused")
+		n.Labels["a"], n.Status = "new", ekstypes.NodegroupStatusActive
+		_, err := l.Drain(time.Minute)
+		testbed.Equal(t, "error", nil, err)
+		testbed.Equal(t, "hints", values{"label/a": "new"}, a.Hints("g"))
+	})
+}
+
 func TestAFailedReadChangesNothingAndIsLeftToTheSweep(t *testing.T) {
 	for _, action := range []string{"eks:DescribeUpdate", "eks:DescribeNodegroup", "autoscaling:DescribeAutoScalingGroups", "ec2:DescribeLaunchTemplateVersions", "ec2:DescribeInstanceTypes"} {
 		testbed.Run(t, action, func(t *testing.T) {
