@@ -50,7 +50,7 @@ func (t *Tracker) Report(ctx context.Context, account Account, result finding.Re
 	for _, f := range result.Findings {
 		key := keyOf(f.Scope, f.ID)
 		found[key] = f
-		if _, stored := records[key]; !stored && !f.Muted {
+		if _, stored := records[key]; !stored && !f.Muted && !vaguer(f, records) {
 			records[key] = record{}
 		}
 	}
@@ -72,6 +72,20 @@ func (t *Tracker) Report(ctx context.Context, account Account, result finding.Re
 		err = errors.Join(err, t.advance(ctx, account, batch))
 	}
 	return openErrors, err
+}
+
+// vaguer reports whether the finding is a refusal whose template could not be read, on a resource that has the same error open.
+// Its id differs only for lack of the template.
+func vaguer(f finding.Finding, records map[string]record) bool {
+	if f.Evidence != finding.RefusalOnly || f.LaunchTemplate != "" {
+		return false
+	}
+	for _, r := range records {
+		if r.Scope == f.Scope && r.State == open && r.Finding.Rule == f.Rule && r.Finding.Severity == finding.Error {
+			return true
+		}
+	}
+	return false
 }
 
 // Opens reports whether any of the findings is not open yet.

@@ -147,6 +147,15 @@ func TestAFailedReadResolvesNothing(t *testing.T) {
 	}
 }
 
+func TestAFailedReadOpensNoSecondFinding(t *testing.T) {
+	a := brokenGroup()
+	l := a.ImdsGuard()
+	l.Must(t, failure())
+	a.FailNth("autoscaling:DescribeAutoScalingGroups", 1, "Throttling")
+	l.Must(t, failure())
+	told(t, a, opened)
+}
+
 func TestFortyGroupsWithOneCauseAreOneMessage(t *testing.T) {
 	testbed.Run(t, "even when the first sign is one group's launch", func(t *testing.T) {
 		a := testbed.New()
