@@ -86,10 +86,12 @@ func first(stdout, _ string) string { return stdout }
 
 func TestDoctor(t *testing.T) {
 	a := newAccount(t)
-	sweeps := func(n float64) { // moto lacks the CBOR protocol in which the SDK speaks to CloudWatch
-		a.answers.Store("/operation/GetMetricStatistics", string(cbor.Encode(cbor.Map{"Datapoints": cbor.List{cbor.Map{"Sum": cbor.Float64(n)}}})))
+	metrics := func(sweeps, failures float64) { // moto lacks the CBOR protocol in which the SDK speaks to CloudWatch
+		for name, sum := range map[cbor.String]float64{"SweepsCompleted": sweeps, "Failures": failures} {
+			a.answers.Store(string(cbor.Encode(name)), string(cbor.Encode(cbor.Map{"Datapoints": cbor.List{cbor.Map{"Sum": cbor.Float64(sum)}}})))
+		}
 	}
-	sweeps(0)
+	metrics(0, 0)
 	a.nodemeta(2, "doctor")
 	ids := a.deploy("")
 	a.aws("events disable-rule --name " + ids["PropagateFunctionSweep"])
@@ -105,7 +107,9 @@ func TestDoctor(t *testing.T) {
 	testbed.Contains(t, a.nodemeta(1, "doctor"), "[no-trail]", "1 error,")
 
 	a.aws("cloudtrail put-event-selectors --trail-name trail --event-selectors ReadWriteType=All,IncludeManagementEvents=true")
-	sweeps(1)
+	metrics(1, 5)
+	testbed.Contains(t, a.nodemeta(1, "doctor"), "[recent-failures]", "2 errors, 0 warnings")
+	metrics(1, 0)
 	testbed.Contains(t, a.nodemeta(0, "doctor"), "0 errors, 0 warnings")
 }
 

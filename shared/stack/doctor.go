@@ -49,7 +49,7 @@ func Examine(ctx context.Context, cfg aws.Config, name string) []Check {
 	if deployed.Err = err; err != nil {
 		return append(checks, deployed)
 	}
-	rules, letters, sweeps := Check{Title: "Every rule is enabled"}, Check{Title: "The dead-letter queues are empty"}, Check{Title: "Every function has swept lately"}
+	rules, letters, sweeps := Check{Title: "Every rule is enabled"}, Check{Title: "The dead-letter queues are empty"}, Check{Title: "Every function has swept lately, with no failure"}
 	for pages := cloudformation.NewListStackResourcesPaginator(cloudformation.NewFromConfig(cfg), &cloudformation.ListStackResourcesInput{StackName: &name}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
@@ -96,26 +96,36 @@ func (c *Check) deadLetters(ctx context.Context, cfg aws.Config, url string) {
 	}
 }
 
-func (c *Check) sweep(ctx context.Context, cfg aws.Config, function string, created time.Time) {
+// recently adds up one of a function's metrics over sweepAge.
+func (c *Check) recently(ctx context.Context, cfg aws.Config, function, metric string) (sum int, ok bool) {
 	now := time.Now()
 	out, err := cloudwatch.NewFromConfig(cfg).GetMetricStatistics(ctx, &cloudwatch.GetMetricStatisticsInput{
-		Namespace: aws.String("nodemeta"), MetricName: aws.String("SweepsCompleted"),
+		Namespace: aws.String("nodemeta"), MetricName: &metric,
 		Dimensions: []cwtypes.Dimension{{Name: aws.String("FunctionName"), Value: &function}},
 		StartTime:  aws.Time(now.Add(-sweepAge)), EndTime: aws.Time(now.Add(time.Minute)), Period: aws.Int32(3600), Statistics: []cwtypes.Statistic{cwtypes.StatisticSum},
 	})
 	if err != nil {
 		c.failed("cloudwatch:GetMetricStatistics", function, err)
-		return
+		return 0, false
 	}
 	for _, point := range out.Datapoints {
-		if aws.ToFloat64(point.Sum) > 0 {
-			return
-		}
+		sum += int(aws.ToFloat64(point.Sum))
 	}
-	if now.Sub(created) < sweepAge {
+	return sum, true
+}
+
+func (c *Check) sweep(ctx context.Context, cfg aws.Config, function string, created time.Time) {
+	switch sweeps, ok := c.recently(ctx, cfg, function, "SweepsCompleted"); {
+	case !ok || sweeps > 0:
+	case time.Since(created) < sweepAge:
 		c.found("no-sweep", finding.Warning, function, "The stack is new, and this function has not completed a sweep yet.", "Check again in an hour.")
-		return
+	default:
+		c.found("no-sweep", finding.Error, function, "The function has completed no sweep in three hours, so what its events miss stays wrong.",
+			"Look for \"failure\" in its log, and check that its queue's event source mapping is enabled.")
 	}
-	c.found("no-sweep", finding.Error, function, "The function has completed no sweep in three hours, so what its events miss stays wrong.",
-		"Look for \"failure\" in its log, and check that its queue's event source mapping is enabled.")
+	// A queued sweep is complete when its last message is, even if every cluster before it failed.
+	if failures, _ := c.recently(ctx, cfg, function, "Failures"); failures > 0 {
+		c.found("recent-failures", finding.Error, function, "The function has had "+finding.Count(failures, "failure")+" in three hours, so its sweeps may have left groups out.",
+			"Look for \"failure\" in its log.")
+	}
 }

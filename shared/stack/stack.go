@@ -17,7 +17,6 @@ import (
 
 // Stack is a deployed template.
 type Stack struct {
-	Name     string
 	Created  time.Time
 	Settings settings.Settings // with propagate's queue
 }
@@ -47,5 +46,5 @@ func Read(ctx context.Context, cfg aws.Config, name string) (Stack, error) {
 	if _, ours := values["SKIPTAINTS"]; !ours || s.QueueURL == "" {
 		return Stack{}, fmt.Errorf("stack %q is not a finished nodemeta stack: it lacks the SkipTaints parameter or the QueueUrl output, and is %s", name, found.StackStatus)
 	}
-	return Stack{Name: name, Created: aws.ToTime(found.CreationTime), Settings: s}, nil
+	return Stack{Created: aws.ToTime(found.CreationTime), Settings: s}, nil
 }
