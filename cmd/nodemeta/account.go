@@ -67,13 +67,16 @@ func rootCause(err error) error {
 // accountFlags choose a real account, a saved one or the sample.
 type accountFlags struct {
 	awsFlags
-	From    string `placeholder:"DIR" xor:"account" help:"Use a folder of the AWS CLI's JSON output, and make no call."`
-	Sandbox bool   `env:"NODEMETA_SANDBOX" xor:"account" help:"Use the built-in sample account."`
+	From    string `placeholder:"DIR" help:"Use a folder of the AWS CLI's JSON output, and make no call."`
+	Sandbox bool   `env:"NODEMETA_SANDBOX" help:"Use the built-in sample account."`
 }
 
 func (f *accountFlags) open(ctx context.Context, region string) (function.Environment, error) {
-	if f.From == "" && !f.Sandbox {
+	switch {
+	case f.From == "" && !f.Sandbox:
 		return f.signIn(ctx, region)
+	case f.From != "" && f.Sandbox:
+		return function.Environment{}, errors.New("give --from or --sandbox, not both")
 	}
 	account, err := sandbox.Sample()
 	if f.From != "" {
@@ -121,7 +124,8 @@ func (p place) gaps(matters func(sandbox.Gap) bool) (warnings []finding.Finding)
 // placeFlags are an account, and settings from flags or from a stack.
 type placeFlags struct {
 	accountFlags
-	Stack    string            `placeholder:"NAME" xor:"account" help:"Take the settings, and the queue, from a deployed stack."`
+	Stack    string            `placeholder:"NAME" help:"Take the settings, and the queue, from a deployed stack."`
+	QueueURL string            `env:"NODEMETA_QUEUE_URL" placeholder:"URL" help:"Leave the writing to the function behind this queue."`
 	Settings settings.Settings `embed:"" group:"Settings"`
 }
 
@@ -131,16 +135,22 @@ func (f *placeFlags) place(ctx context.Context) (place, error) {
 		return place{}, err
 	}
 	// The ledger records no settings, so other settings than the stack's would undo its work.
+	given := f.Settings
 	plain, _ := settings.Load(func(string) string { return "" })
-	plain.DryRun, plain.CallsPerSecond, plain.Wiring = f.Settings.DryRun, f.Settings.CallsPerSecond, f.Settings.Wiring
-	if f.Stack != "" && !reflect.DeepEqual(plain, f.Settings) {
+	plain.DryRun, plain.CallsPerSecond, plain.Wiring = given.DryRun, given.CallsPerSecond, settings.Wiring{}
+	given.QueueURL = f.QueueURL
+	switch {
+	case f.Stack != "" && !reflect.DeepEqual(plain, given):
 		return place{}, errors.New("--stack gives the settings, so drop the other settings flags and NODEMETA_ variables")
+	case f.Stack+f.QueueURL != "" && (f.From != "" || f.Sandbox):
+		return place{}, errors.New("a stack or a queue needs a real account, so drop --from and --sandbox")
 	}
 	env, err := f.open(ctx, region)
 	if err != nil || f.Stack == "" {
-		return newPlace(env, f.Settings), err
+		return newPlace(env, given), err
 	}
 	deployed, err := stack.Read(ctx, env.Config, f.Stack)
-	deployed.Settings.DryRun = deployed.Settings.DryRun || f.Settings.DryRun
-	return newPlace(env, deployed.Settings), err
+	s := deployed.Settings
+	s.DryRun, s.CallsPerSecond = s.DryRun || given.DryRun, given.CallsPerSecond
+	return newPlace(env, s), err
 }

@@ -82,8 +82,8 @@ func (p proposal) show(t *terminal, all bool) {
 		if group.NodeGroup != "" {
 			title = fmt.Sprintf("%s (node group %s)", finding.Plain(group.Name), finding.Plain(group.NodeGroup))
 		}
-		var changes, settled finding.Result
-		if changes.Changes = group.Changes(); all {
+		changes, settled := finding.Result{Changes: group.Changes()}, finding.Result{}
+		if all {
 			settled.Changes = group.Unchanged()
 		}
 		changes.Tidy()
@@ -91,6 +91,9 @@ func (p proposal) show(t *terminal, all bool) {
 		t.diff(title, changes.Changes, settled.Changes)
 	}
 	t.findings(p.result.Findings)
+	if len(p.groups) == 0 && p.err == nil {
+		t.printf("No group was found. If you expected some, check the region and --clusters.\n")
+	}
 	set, deleted := changeTotals(p.result.Changes)
 	t.printf("Plan: %d to set and %d to delete, on %d of %s. %s\n", set, deleted, len(p.unsettled), finding.Count(len(p.groups), "group"), findingTotals(p.result.Findings, p.err))
 }

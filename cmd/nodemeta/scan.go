@@ -8,9 +8,11 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/table"
 
+	"nodemeta/shared/cloud"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/imdsguard"
+	"nodemeta/shared/sandbox"
 	"nodemeta/shared/settings"
 )
 
@@ -38,13 +40,13 @@ func (c *scanCommand) Run(ctx context.Context, t *terminal) error {
 	case len(regions) > 1 && (c.Sandbox || c.From != ""):
 		return errors.New("--from and --sandbox hold one region")
 	}
-	var scan imdsguard.Scan
+	var assume fleet.Setting
 	if c.AssumeDefault != nil {
-		scan.Assume = *c.AssumeDefault
+		assume = *c.AssumeDefault
 	}
 	var all finding.Result
 	var faults []error
-	scanned := 0
+	var scanned, groups, templates int
 	for _, region := range regions {
 		env, err := c.open(ctx, region)
 		if err != nil {
@@ -54,23 +56,36 @@ func (c *scanCommand) Run(ctx context.Context, t *terminal) error {
 			continue
 		}
 		where := newPlace(env, settings.Settings{CallsPerSecond: c.CallsPerSecond})
-		scan.Progress = t.bar("Checking " + env.Account.Region)
-		result, err := scan.Run(ctx, where.Cloud(where.settings))
-		if err = errors.Join(err, errors.Join(result.Faults...)); err != nil {
+		result, checked, err := imdsguard.Scan(ctx, where.Cloud(where.settings), assume, t.bar("Checking "+env.Account.Region))
+		if err = errors.Join(err, errors.Join(result.Faults...), unsavedGroups(env.Sandbox)); err != nil {
 			faults = append(faults, fmt.Errorf("in %s: %w", env.Account.Region, err))
 		}
 		result.Identify(env.Account.ID, env.Account.Region)
 		all.Add(result)
-		scanned++
+		scanned, groups, templates = scanned+1, groups+checked.Groups, templates+checked.Templates
 	}
 	err := errors.Join(faults...)
 	if c.Output == "text" && scanned > 0 {
 		t.findings(all.Findings)
 		t.overview(all.Findings)
-		t.printf("Checked %s and %s in %s: %s\n", finding.Count(scan.Groups, "group"), finding.Count(scan.Templates, "launch template"),
+		t.printf("Checked %s and %s in %s: %s\n", finding.Count(groups, "group"), finding.Count(templates, "launch template"),
 			finding.Count(scanned, "region"), findingTotals(all.Findings, err))
 	}
 	return c.finish(t, report{Result: all}, err)
+}
+
+// unsavedGroups keeps a folder that has node groups, and not their Auto Scaling groups, from passing for clean.
+func unsavedGroups(saved *sandbox.Account) error {
+	if saved == nil {
+		return nil
+	}
+	var missing []error
+	for _, gap := range saved.Gaps() {
+		if saved.Groups[gap.Group] == nil {
+			missing = append(missing, gap.Err)
+		}
+	}
+	return cloud.Summary(missing)
 }
 
 func (t *terminal) overview(findings []finding.Finding) {

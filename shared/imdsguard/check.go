@@ -22,7 +22,8 @@ type check struct {
 
 	hits   []hit
 	result finding.Result
-	faults []error
+	// retryable fails the invocation. The result's own Faults are those that a finding already speaks of.
+	retryable []error
 }
 
 func newCheck(client *cloud.Client) *check {
@@ -60,7 +61,8 @@ func (c *check) version(ctx context.Context, ref fleet.TemplateRef) (fleet.Launc
 		return launch, nil
 	}
 	launch, err := c.cloud.TemplateVersion(ctx, ref)
-	if launch.UserData = ""; err == nil {
+	launch.UserData = ""
+	if err == nil {
 		c.versions[versionKey(ref)] = launch
 	}
 	return launch, err
@@ -73,7 +75,8 @@ func (c *check) learn(listing []fleet.Launch) (current []fleet.TemplateRef) {
 	for _, launch := range listing {
 		ref := fleet.TemplateRef{ID: launch.TemplateID, Version: strconv.Itoa(launch.Number)}
 		c.versions[ref] = launch
-		if ref.Version = fleet.Default; launch.IsDefault {
+		if launch.IsDefault {
+			ref.Version = fleet.Default
 			c.versions[ref], current = launch, append(current, ref)
 		}
 		ref.Version = fleet.Latest
@@ -97,7 +100,7 @@ func (c *check) cover(scope finding.Scope, complete bool) {
 	}
 }
 
-func (c *check) sweep(ctx context.Context, progress func(done, total int)) (groups, templates int) {
+func (c *check) sweep(ctx context.Context, progress func(done, total int)) Checked {
 	c.result.Swept = true
 	listing, listErr := c.cloud.CurrentVersions(ctx, fleet.TemplateRef{})
 	if listErr != nil {
@@ -105,14 +108,12 @@ func (c *check) sweep(ctx context.Context, progress func(done, total int)) (grou
 	}
 	current := c.learn(listing)
 	all, groupsErr := c.cloud.AllGroups(ctx)
-	c.faults = append(c.faults, listErr, groupsErr)
+	c.retryable = append(c.retryable, listErr, groupsErr)
 	for i, group := range all {
 		c.group(ctx, group)
-		if progress != nil {
-			progress(i+1, len(all))
-		}
+		progress(i+1, len(all))
 	}
-	templates = c.templates(ctx, current)
+	templates := c.templates(ctx, current)
 	// Whatever a complete listing lacks is gone, and its findings with it.
 	if groupsErr == nil {
 		c.cover(finding.ScopeOf("group"), true)
@@ -120,12 +121,12 @@ func (c *check) sweep(ctx context.Context, progress func(done, total int)) (grou
 	if listErr == nil {
 		c.cover(finding.ScopeOf("template"), true)
 	}
-	return len(all), templates
+	return Checked{len(all), templates}
 }
 
 func (c *check) groupsNamed(ctx context.Context, names []string) []fleet.Group {
 	groups, err := c.cloud.Groups(ctx, names...)
-	c.faults = append(c.faults, err)
+	c.retryable = append(c.retryable, err)
 	for _, name := range names {
 		c.cover(groupScope(name), err == nil)
 	}
@@ -147,7 +148,7 @@ func (c *check) group(ctx context.Context, group fleet.Group) {
 		if err == nil {
 			launches = append(launches, imds.Launch{Group: group, Ref: ref, Content: content})
 		} else if !errors.Is(err, cloud.ErrGone) {
-			c.faults, complete = append(c.faults, fmt.Errorf("check group %q: %w", group.Name, err)), false
+			c.retryable, complete = append(c.retryable, fmt.Errorf("check group %q: %w", group.Name, err)), false
 		}
 	}
 	for _, launch := range launches {
@@ -197,7 +198,7 @@ func (c *check) templates(ctx context.Context, refs []fleet.TemplateRef) int {
 // templateEvent judges a template and, if it has changed, the groups that use it.
 func (c *check) templateEvent(ctx context.Context, kind event.Kind, template fleet.TemplateRef) {
 	listing, err := c.cloud.CurrentVersions(ctx, template)
-	c.faults = append(c.faults, err)
+	c.retryable = append(c.retryable, err)
 	c.cover(templateScope(template.Template()), err == nil)
 	if err != nil || len(listing) == 0 {
 		return
@@ -211,7 +212,7 @@ func (c *check) templateEvent(ctx context.Context, kind event.Kind, template fle
 	}
 	if kind == event.TemplateChanged || kind == event.TemplateCreated && slices.ContainsFunc(listing, mayBeOn) {
 		groups, err := c.cloud.AllGroups(ctx)
-		c.faults = append(c.faults, err)
+		c.retryable = append(c.retryable, err)
 		for _, group := range groups {
 			if group.Uses(fleet.TemplateRef{ID: listing[0].TemplateID, Name: listing[0].Name}) {
 				c.group(ctx, group)

@@ -96,7 +96,7 @@ func (c *check) event(ctx context.Context, e event.Event) {
 	case e.Failed:
 		c.refusedCall(ctx, e)
 	case e.Kind == event.Schedule, e.Kind == event.DefaultChanged:
-		c.sweep(ctx, nil)
+		c.sweep(ctx, func(int, int) {})
 	case e.Kind == event.GroupChanged, e.Kind == event.GroupUntagged:
 		c.groupsNamed(ctx, e.Groups)
 	case e.Kind == event.NodeGroupChanged && (e.Name == "CreateNodegroup" || e.Name == "UpdateNodegroupVersion"):
@@ -108,23 +108,16 @@ func (c *check) event(ctx context.Context, e event.Event) {
 	}
 }
 
-// Scan is a sweep that a person runs.
-type Scan struct {
-	// Assume, if set, stands in for the account default.
-	Assume fleet.Setting
-	// Progress, if set, is called after each group.
-	Progress func(done, total int)
+// Checked counts what a scan looked at.
+type Checked struct{ Groups, Templates int }
 
-	Groups, Templates int // how many Run checked
-}
-
-// Run checks every group and template in the client's region.
-func (s *Scan) Run(ctx context.Context, client *cloud.Client) (finding.Result, error) {
+// Scan is a sweep that a person runs. assume, if set, stands in for the account default, and progress is called after each group.
+func Scan(ctx context.Context, client *cloud.Client, assume fleet.Setting, progress func(done, total int)) (finding.Result, Checked, error) {
 	c := newCheck(client)
-	if s.Assume != "" {
-		c.assume(s.Assume)
+	if assume != "" {
+		c.assume(assume)
 	}
-	groups, templates := c.sweep(ctx, s.Progress)
-	s.Groups, s.Templates = s.Groups+groups, s.Templates+templates
-	return c.finish(ctx)
+	checked := c.sweep(ctx, progress)
+	result, err := c.finish(ctx)
+	return result, checked, err
 }

@@ -45,7 +45,7 @@ func (c *check) groupLaunch(ctx context.Context, e event.Event) {
 	if len(refusals) == 0 {
 		return
 	}
-	c.result.Faults, c.faults = append(c.result.Faults, cloud.Summary(c.faults)), nil
+	c.result.Faults, c.retryable = append(c.result.Faults, cloud.Summary(c.retryable)), nil
 	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return !h.Conflict() })
 	key := refusals[0].key
 	if len(c.hits) > 0 {
@@ -117,9 +117,12 @@ func (c *check) refusedOnInstances(ctx context.Context, e event.Event) {
 	ids := slices.DeleteFunc(slices.Clone(e.Instances), func(id string) bool { return instances[id].MetadataTags != fleet.Enabled })
 	named := ""
 	if len(refusals) == 0 {
-		c.faults = append(c.faults, err)
-	} else if named, c.result.Faults = refusals[0].key, append(c.result.Faults, err); len(ids) == 0 {
-		ids = e.Instances
+		c.retryable = append(c.retryable, err)
+	} else {
+		named, c.result.Faults = refusals[0].key, append(c.result.Faults, err)
+		if len(ids) == 0 {
+			ids = e.Instances
+		}
 	}
 	enabling := e.Kind == event.InstanceModified
 	for _, id := range ids {

@@ -63,7 +63,7 @@ func (c *check) finish(ctx context.Context) (finding.Result, error) {
 		}
 		first.Keys = append(first.Keys, f.Keys...)
 	}
-	return c.result, cloud.Summary(c.faults)
+	return c.result, cloud.Summary(c.retryable)
 }
 
 func (h hit) finding(place imds.Place) finding.Finding {
