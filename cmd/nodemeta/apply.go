@@ -58,7 +58,8 @@ func (f *awsFlags) carryOut(t *terminal, where place, p proposal, yes bool, writ
 	faults, progress := []error{p.err}, t.bar("Writing groups")
 	for i, plan := range p.unsettled {
 		result, err := write(plan)
-		if done.Add(result); err == nil && where.settings.QueueURL != "" {
+		done.Add(result)
+		if err == nil && where.settings.QueueURL != "" {
 			done.Queued++
 		}
 		faults = append(faults, err)

@@ -47,7 +47,8 @@ func (c *doctorCommand) Run(ctx context.Context, t *terminal) error {
 			t.printf("%s  %s\n", answer, check.Title)
 		}
 	}
-	if result.Identify(env.Account.ID, env.Account.Region); c.Output == "text" {
+	result.Identify(env.Account.ID, env.Account.Region)
+	if c.Output == "text" {
 		t.printf("\n")
 		t.findings(result.Findings)
 		t.printf("%s\n", findingTotals(result.Findings, err))

@@ -159,7 +159,8 @@ type report struct {
 
 // finish prints the JSON if that was asked for, and gives the error that decides the exit code.
 func (f *awsFlags) finish(t *terminal, r report, err error) error {
-	if r.Incomplete = err != nil; f.Output == "json" {
+	r.Incomplete = err != nil
+	if f.Output == "json" {
 		r.Tidy()
 		err = errors.Join(err, t.json(r))
 	}

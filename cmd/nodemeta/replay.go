@@ -44,7 +44,8 @@ func (c *replayCommand) Run(ctx context.Context, t *terminal) error {
 	var faults []error
 	for _, path := range c.Events {
 		read, err := readEvents(path, t.in)
-		if events = append(events, read...); err != nil {
+		events = append(events, read...)
+		if err != nil {
 			faults = append(faults, fmt.Errorf("%q: %w", path, err))
 		}
 	}
@@ -71,7 +72,8 @@ func (c *replayCommand) Run(ctx context.Context, t *terminal) error {
 	if at := slices.IndexFunc(events, func(e event.Event) bool { return e.Region != "" && e.Region != where.Account.Region }); at >= 0 {
 		fmt.Fprintf(t.err, "Note: an event is from %q, but its subject was looked for in %q.\n", events[at].Region, where.Account.Region)
 	}
-	if err = cloud.Summary(faults); c.Output == "text" {
+	err = cloud.Summary(faults)
+	if c.Output == "text" {
 		t.changes(all.Changes)
 		t.findings(all.Findings)
 		how := inMemory(where)
@@ -92,7 +94,8 @@ func readEvents(path string, in io.Reader) ([]event.Event, error) {
 			return nil, errors.Unwrap(err)
 		}
 		defer file.Close()
-		if in = file; strings.HasSuffix(path, ".gz") {
+		in = file
+		if strings.HasSuffix(path, ".gz") {
 			if in, err = gzip.NewReader(file); err != nil {
 				return nil, err
 			}

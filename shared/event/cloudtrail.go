@@ -36,7 +36,8 @@ func (e *Event) readRecord(data []byte) error {
 	e.ID, e.Region, e.Name = cmp.Or(e.ID, r.EventID), cmp.Or(e.Region, r.AWSRegion), r.EventName
 	e.Caller = cmp.Or(who.SessionContext.SessionIssuer.ARN, who.ARN, who.InvokedBy)
 	e.ByAutoScaling = who.InvokedBy == "autoscaling.amazonaws.com"
-	if e.Failed, e.ErrorCode = r.ErrorCode != "", r.ErrorCode; r.ErrorMessage != "" {
+	e.Failed, e.ErrorCode = r.ErrorCode != "", r.ErrorCode
+	if r.ErrorMessage != "" {
 		e.Errors = []Error{{Message: r.ErrorMessage}}
 	}
 	switch r.EventSource {

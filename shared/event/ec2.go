@@ -139,7 +139,8 @@ func (e *Event) readTemplateCall(r record) error {
 		LaunchTemplateID:   cmp.Or(told.LaunchTemplate.LaunchTemplateID, told.LaunchTemplateVersion.LaunchTemplateID, asked.LaunchTemplateID),
 		LaunchTemplateName: asked.LaunchTemplateName,
 	})
-	if e.Kind = TemplateChanged; r.EventName == "CreateLaunchTemplate" {
+	e.Kind = TemplateChanged
+	if r.EventName == "CreateLaunchTemplate" {
 		e.Kind = TemplateCreated
 	}
 	return err

@@ -125,6 +125,9 @@ func (g Group) NodeGroup() (cluster, name string, managed bool) {
 
 // Cluster is the cluster that the group's tags name, or empty.
 func (g Group) Cluster() string {
+	if cluster, _, managed := g.NodeGroup(); managed {
+		return cluster
+	}
 	for _, tag := range g.Tags {
 		if name, ok := strings.CutPrefix(tag.Key, ClusterKeyPrefix); ok {
 			return name
@@ -136,7 +139,7 @@ func (g Group) Cluster() string {
 // Uses reports whether the group launches any version of the template.
 func (g Group) Uses(template TemplateRef) bool {
 	for _, ref := range g.Templates {
-		if ref.SameTemplate(template) {
+		if ref.sameTemplate(template) {
 			return true
 		}
 	}

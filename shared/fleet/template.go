@@ -26,8 +26,8 @@ func (r TemplateRef) Selector() string { return cmp.Or(r.Version, Default) }
 // Pinned reports whether the version is a number, whose content never changes.
 func (r TemplateRef) Pinned() bool { return r.Selector() != Latest && r.Selector() != Default }
 
-// SameTemplate compares ids where both sides have one, since a name can be reused.
-func (r TemplateRef) SameTemplate(other TemplateRef) bool {
+// sameTemplate compares ids where both sides have one, since a name can be reused.
+func (r TemplateRef) sameTemplate(other TemplateRef) bool {
 	if r.ID != "" && other.ID != "" {
 		return r.ID == other.ID
 	}

@@ -39,7 +39,7 @@ func (v Verdict) setting() string {
 	case ByRequest:
 		return enabled + "by the request"
 	case ByTemplate:
-		return enabled + "by " + v.Origin()
+		return enabled + "by " + v.origin()
 	case ByDefault:
 		return enabled + "by " + v.Default.origin() + v.inherited()
 	case Unknown:
@@ -53,11 +53,11 @@ func (v Verdict) inherited() string {
 	if v.Content.Name == "" && v.Content.TemplateID == "" {
 		return ""
 	}
-	return " (" + v.Origin() + " leaves the option unset)"
+	return " (" + v.origin() + " leaves the option unset)"
 }
 
-// Origin names the template version or launch configuration.
-func (v Verdict) Origin() string {
+// origin names the template version or launch configuration.
+func (v Verdict) origin() string {
 	if v.Content.TemplateID == "" {
 		return fmt.Sprintf("launch configuration %q", v.Content.Name)
 	}

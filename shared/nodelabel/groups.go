@@ -43,14 +43,15 @@ func (p *pass) targets(ctx context.Context, subject queue.Subject) ([]target, er
 	faults := []error{err}
 	var targets []target
 	for _, group := range groups {
-		if clusterOf(group) != p.cluster {
+		if group.Cluster() != p.cluster {
 			continue
 		}
 		tags := group.Tags.Map()
 		if _, name, managed := group.NodeGroup(); managed {
 			n, err := p.nodeGroup(ctx, name, nodeGroups)
 			// Anyone who can make a group can give it EKS's tags, so the node group must name it back.
-			if faults = append(faults, err); !slices.Contains(n.Groups, group.Name) {
+			faults = append(faults, err)
+			if !slices.Contains(n.Groups, group.Name) {
 				continue
 			}
 			tags = n.Tags

@@ -39,13 +39,6 @@ func (l *Labeler) enabled(cluster string) bool {
 	return cluster != "" && l.settings.NodeLabelClusters.Match(cluster)
 }
 
-func clusterOf(group fleet.Group) string {
-	if cluster, _, managed := group.NodeGroup(); managed {
-		return cluster
-	}
-	return group.Cluster()
-}
-
 // Event finds the subjects of an event and dispatches them.
 func (l *Labeler) Event(ctx context.Context, e event.Event) (finding.Result, error) {
 	if e.Failed || len(l.settings.NodeLabelClusters) == 0 {
@@ -63,7 +56,7 @@ func (l *Labeler) Event(ctx context.Context, e event.Event) (finding.Result, err
 			return finding.Result{}, err
 		}
 		for _, group := range groups {
-			subject := queue.Subject{Kind: queue.Group, Cluster: clusterOf(group), Group: group.Name}
+			subject := queue.Subject{Kind: queue.Group, Cluster: group.Cluster(), Group: group.Name}
 			if e.Kind == event.GroupLaunch {
 				subject.Kind, subject.Instance = queue.Instance, e.Instances[0]
 			}

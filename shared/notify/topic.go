@@ -40,7 +40,8 @@ func (t *Tracker) publish(ctx context.Context, account Account, records []*recor
 		return fmt.Errorf("notify about %s: %w", finding.Count(len(records), "finding"), cloud.Explain("sns:Publish", err))
 	}
 	for _, r := range records {
-		if r.ToldTopic = ""; r.State == open {
+		r.ToldTopic = ""
+		if r.State == open {
 			r.ToldTopic = r.Finding.Severity
 		}
 	}

@@ -42,7 +42,8 @@ func (c *catalog) describe(ctx context.Context, facts *hints.Facts, group fleet.
 	var typeNames []string
 	for _, read := range c.sources(n, group) {
 		machine, fault := read(ctx)
-		if tolerate(fault); errors.Is(fault, cloud.ErrGone) {
+		tolerate(fault)
+		if errors.Is(fault, cloud.ErrGone) {
 			machine.Unreadable = fault
 		}
 		machine.DiskUnknown = fault != nil || group.OwnImages
@@ -91,7 +92,8 @@ func (c *catalog) sources(n fleet.NodeGroup, group fleet.Group) (sources []sourc
 
 func machineOf(launch fleet.Launch) hints.Machine {
 	boot, err := userdata.Parse([]byte(launch.UserData))
-	if launch.UserData = ""; err != nil {
+	launch.UserData = ""
+	if err != nil {
 		return hints.Machine{Launch: launch, Unreadable: err}
 	}
 	return hints.Machine{Launch: launch, Boot: boot}

@@ -14,12 +14,12 @@ func (p *Propagator) PlanRemoval(ctx context.Context) ([]Plan, error) {
 	groups, err := p.cloud.GroupsTagged(ctx, ledger.Key)
 	var plans []Plan
 	for _, group := range groups {
-		subject, cluster := queue.Subject{Kind: queue.Group, Group: group.Name}, group.Cluster()
-		if in, name, managed := group.NodeGroup(); managed {
-			subject, cluster = queue.Subject{Kind: queue.NodeGroup, Cluster: in, NodeGroup: name}, in
-		}
-		if !p.settings.Clusters.Match(cluster) {
+		if !p.settings.Clusters.Match(group.Cluster()) {
 			continue
+		}
+		subject := queue.Subject{Kind: queue.Group, Group: group.Name}
+		if cluster, name, managed := group.NodeGroup(); managed {
+			subject = queue.Subject{Kind: queue.NodeGroup, Cluster: cluster, NodeGroup: name}
 		}
 		g, state, readable := newGroupPlan(subject, group)
 		if readable {

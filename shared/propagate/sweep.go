@@ -96,7 +96,8 @@ func (p *Propagator) PlanAll(ctx context.Context, progress func(done, total int)
 		plans, err := p.planPart(ctx, part)
 		faults = append(faults, err)
 		for _, plan := range plans {
-			if faults = append(faults, plan.Err); plan.Err == nil {
+			faults = append(faults, plan.Err)
+			if plan.Err == nil {
 				all = append(all, plan)
 			}
 		}

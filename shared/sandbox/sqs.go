@@ -79,7 +79,8 @@ func (a *Account) Receive(url string, hide time.Duration) (delivered *events.SQS
 		if locked[m.group] {
 			continue
 		}
-		if locked[m.group] = true; m.visible.After(now) {
+		locked[m.group] = true
+		if m.visible.After(now) {
 			if next.IsZero() || m.visible.Before(next) {
 				next = m.visible
 			}
