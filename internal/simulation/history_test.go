@@ -42,7 +42,7 @@ type history struct {
 
 func newHistory(seed uint64, startPropagate func(testbed.Account) *testbed.Lambda) *history {
 	a := testbed.New()
-	h := &history{model: model{Account: a, random: rand.New(rand.NewPCG(seed, 1)), groups: map[string]*group{}}, faultRate: usualFaultRate}
+	h := &history{model: model{Account: a, random: rand.New(rand.NewPCG(seed, 1)), groups: map[string]*group{}, refused: map[string]bool{}}, faultRate: usualFaultRate}
 	for range 2 {
 		h.propagate = append(h.propagate, &instance{Lambda: startPropagate(a), start: func() *testbed.Lambda { return startPropagate(a) }})
 		h.imdsguard = append(h.imdsguard, &instance{Lambda: a.ImdsGuard(), start: func() *testbed.Lambda { return a.ImdsGuard() }})

@@ -20,9 +20,10 @@ import (
 // model changes the account as people would, and knows what should come of it without asking the code under test.
 type model struct {
 	testbed.Account
-	random *rand.Rand
-	groups map[string]*group
-	made   int
+	random  *rand.Rand
+	groups  map[string]*group
+	made    int
+	refused map[string]bool // findings with a failed launch, whose event may come after the fix
 }
 
 type group struct {
@@ -66,6 +67,7 @@ func (m *model) change(writing bool) (event []byte) {
 		m.Untag(name, key)
 		return testbed.GroupTagged("DeleteTags", name, key)
 	case roll < 9 && g.broken:
+		m.refused["imds-tag-conflict "+name] = true
 		return testbed.LaunchFailed(name, testbed.Refusal(testbed.ClusterKey))
 	case roll < 12 && g.creating != nil:
 		g.finishCreating()
@@ -197,7 +199,7 @@ func (m *model) wrongMessages() (problems []string) {
 		}
 	}
 	for found, open := range believed {
-		if open && !truth[found] && !strings.HasPrefix(found, "imds-") {
+		if open && !truth[found] && !m.refused[found] {
 			problems = append(problems, "nobody was told of the end of "+found)
 		}
 	}

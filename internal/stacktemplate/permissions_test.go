@@ -12,6 +12,9 @@ import (
 
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
+	"nodemeta/shared/glob"
+	"nodemeta/shared/hints"
+	"nodemeta/shared/ledger"
 	"nodemeta/shared/sandbox/kube"
 )
 
@@ -26,15 +29,15 @@ var forLambda = map[string][]string{
 	},
 }
 
-// allowed lists every statement that allows something, whatever condition it is under.
-func allowed(t *testing.T, n *yaml.Node) (statements []fields) {
+// withEffect lists a role's statements that allow, or that deny, whatever parameter they depend on.
+func withEffect(t *testing.T, effect string, n *yaml.Node) (statements []fields) {
 	if n.Kind == yaml.MappingNode {
-		if statement := decoded[fields](t, *n); statement["Effect"].Value == "Allow" {
+		if statement := decoded[fields](t, *n); statement["Effect"].Value == effect {
 			return []fields{statement}
 		}
 	}
 	for _, child := range n.Content {
-		statements = append(statements, allowed(t, child)...)
+		statements = append(statements, withEffect(t, effect, child)...)
 	}
 	return statements
 }
@@ -70,23 +73,74 @@ func TestEachRoleAllowsExactlyTheCallsOfItsFunction(t *testing.T) {
 	for function, logical := range logicalNames {
 		testbed.Run(t, function, func(t *testing.T) {
 			granted := map[string]bool{}
-			for _, statement := range allowed(t, new(parsed.Resources[logical+"Role"].Properties["Policies"])) {
+			for _, statement := range withEffect(t, "Allow", new(parsed.Resources[logical+"Role"].Properties["Policies"])) {
 				sid, actions := statement["Sid"].Value, decoded[[]string](t, statement["Action"])
 				if strings.HasPrefix(sid, "Lambda") {
 					testbed.Equal(t, sid, forLambda[sid], actions)
 					continue
+				}
+				if sid == "KeepFindings" {
+					keys := decoded[fields](t, decoded[fields](t, statement["Condition"])["ForAllValues:StringEquals"])["dynamodb:LeadingKeys"]
+					testbed.Equal(t, "its part of the table", []string{function}, decoded[[]string](t, keys))
 				}
 				for _, action := range actions {
 					granted[action] = true
 					if _, verb, _ := strings.Cut(action, ":"); statement["Resource"].Value == "*" && !strings.HasPrefix(verb, "Describe") && !strings.HasPrefix(verb, "List") && !strings.HasPrefix(verb, "Get") {
 						t.Errorf("%s is allowed on everything", action)
 					}
-					if strings.HasSuffix(action, "Tags") && statement["Condition"].Kind == 0 {
-						t.Errorf("%s allows %s with no condition", sid, action)
-					}
 				}
 			}
 			testbed.Equal(t, "actions", slices.Sorted(maps.Keys(exercise(t, function).Calls)), slices.Sorted(maps.Keys(granted)))
 		})
+	}
+}
+
+// holds evaluates a statement's conditions for a call with these tag keys, on a group with this tag, as IAM documents them.
+func holds(t *testing.T, statement fields, groupTag string, keys []string) bool {
+	for operator, tests := range decoded[fields](t, statement["Condition"]) {
+		for name, operand := range decoded[fields](t, tests) {
+			if operand.Tag == "!If" { // with the default, empty CopyTags
+				operand = *operand.Content[2]
+			}
+			like := func(key string) bool { return glob.List(decoded[[]string](t, operand)).Match(key) }
+			unlike := func(key string) bool { return !like(key) }
+			var met bool
+			switch operator {
+			case "Null":
+				met = (name == "aws:TagKeys" || name == "aws:ResourceTag/"+groupTag) == (operand.Value == "false")
+			case "ForAllValues:StringLike":
+				met = !slices.ContainsFunc(keys, unlike)
+			case "ForAnyValue:StringLike":
+				met = slices.ContainsFunc(keys, like)
+			case "ForAnyValue:StringNotLike":
+				met = slices.ContainsFunc(keys, unlike)
+			default:
+				t.Fatalf("the test does not know the operator %s", operator)
+			}
+			if !met {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func TestWhichTagsTheRoleMayWrite(t *testing.T) {
+	parsed, _ := load(t)
+	policies := parsed.Resources["PropagateRole"].Properties["Policies"]
+	const hint, discovery = hints.LabelPrefix + "a", "k8s.io/cluster-autoscaler/prod"
+	for keys, want := range map[string][2]bool{ // to set, and to delete
+		hint + " " + hints.TaintPrefix + "b": {true, true}, ledger.Key: {true, true}, "once-copied": {false, true},
+		fleet.NodeGroupTag: {}, testbed.ClusterKey: {}, discovery: {}, hint + " " + discovery: {}, fleet.EnableTag: {}, fleet.DeclaredLabel + "a": {},
+	} {
+		for i, action := range []string{"autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags"} {
+			for groupTag, ours := range map[string]bool{fleet.NodeGroupTag: true, fleet.EnableTag: true, "other": false} {
+				applies := func(statement fields) bool {
+					return slices.Contains(decoded[[]string](t, statement["Action"]), action) && holds(t, statement, groupTag, strings.Fields(keys))
+				}
+				got := slices.ContainsFunc(withEffect(t, "Allow", &policies), applies) && !slices.ContainsFunc(withEffect(t, "Deny", &policies), applies)
+				testbed.Equal(t, action+" of "+keys+" on a group tagged "+groupTag, want[i] && ours, got)
+			}
+		}
 	}
 }
