@@ -183,14 +183,17 @@ func (m *model) realFindings() map[string]bool {
 	return found
 }
 
-var heading = regexp.MustCompile(`(?m)^(ERROR|WARNING|RESOLVED) (\S+) on "(\S+)"`)
+// heading is followed by one name, or by a line of the names that share a cause.
+var heading = regexp.MustCompile(`(?m)^(ERROR|WARNING|RESOLVED) (\S+) on (?:\d.*\n)?((?:"\w+"(?:, )?)+)`)
 
 // wrongMessages compares the last word on each finding with the truth. A refusal that was delivered late rightly stays open.
 func (m *model) wrongMessages() (problems []string) {
 	believed, truth := map[string]bool{}, m.realFindings()
 	for _, message := range m.Published {
 		for _, match := range heading.FindAllStringSubmatch(*message.Message, -1) {
-			believed[match[2]+" "+match[3]] = match[1] != "RESOLVED"
+			for name := range strings.SplitSeq(match[3], ", ") {
+				believed[match[2]+" "+strings.Trim(name, `"`)] = match[1] != "RESOLVED"
+			}
 		}
 	}
 	for found := range truth {
