@@ -14,7 +14,7 @@ import (
 type Report struct {
 	finding.Result
 	Failures []Remark `json:"failures"` // files that could not be read or fixed
-	Notes    []Remark `json:"notes"`
+	Notes    []Remark `json:"notes"`    // what may concern nodes and was not checked
 	Summary  struct {
 		Files      int `json:"files"`
 		Resources  int `json:"resources"`
@@ -115,6 +115,9 @@ func (r *Report) WriteGitHub(w io.Writer) error {
 	}
 	for _, failure := range r.Failures {
 		annotate("error", "nodemeta", failure)
+	}
+	for _, note := range r.Notes {
+		annotate("notice", "nodemeta", note)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

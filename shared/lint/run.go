@@ -98,8 +98,8 @@ func (r *run) file(path string) {
 	} else {
 		r.report.Summary.Files++
 	}
-	if result.file.Templated && err == nil {
-		r.report.Notes = append(r.report.Notes, Remark{File: path, Message: manifest.HelmAdvice})
+	for _, note := range result.file.Notes {
+		r.report.Notes = append(r.report.Notes, Remark{path, note.Line, note.Message})
 	}
 	r.report.Findings = append(r.report.Findings, result.findings...)
 	maps.Copy(r.report.excerpts, result.excerpts)

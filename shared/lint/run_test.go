@@ -40,10 +40,25 @@ func TestUnreadableInputNamesItsCause(t *testing.T) {
 	}
 }
 
-func TestTemplatesThatAreNoFailureGetANote(t *testing.T) {
-	for _, input := range []string{"kind: Deployment\n{{- include \"a\" . }}\n", poolHead + ` {a: "{{ .Values.a }}"}`} {
-		if report, _ := lintText(t, input, "", false); len(report.Notes) != 1 || len(report.Failures)+len(report.Findings) > 0 {
-			t.Errorf("%q: %+v", input, report)
+func TestWhatIsNotCheckedGetsANote(t *testing.T) {
+	const launch = "Resources:\n  It: {Type: AWS::EC2::Instance, Properties: {MetadataOptions: {InstanceMetadataTags: %s}}}"
+	for input, want := range map[string]string{
+		"kind: Deployment\n{{- include \"a\" . }}\n":                                      "(stdin): this looks like an unrendered Helm template",
+		poolHead + ` {a: "{{ .Values.a }}"}`:                                              "(stdin): this looks like an unrendered Helm template",
+		"---\napiVersion: karpenter.sh/v1\nkind: Nodepool":                                `(stdin):2: the kind "Nodepool"`,
+		"apiVersion: karpenter.sh/v1alpha5\nkind: Provisioner":                            `(stdin):1: the kind "Provisioner"`,
+		"apiVersion: karpenter.sh/v1\nkind: NodeClaim":                                    "",
+		nodeClass + `userData: "#!/bin/sh\nif a; then kubelet"}}`:                         `(stdin):2: the user data of "EC2NodeClass/" is not checked: read user data: shell script, line 2`,
+		`{"format_version": "1.0", "values": {"root_module": {}}}`:                        "(stdin): this is a state",
+		`{"format_version": "1.2", "errored": true}`:                                      "(stdin): planning failed",
+		`{"format_version": "1.2", "errored": false}`:                                     "",
+		`{"@module": "tofu.ui", "type": "version"} {"@module": "tofu.ui", "type": "log"}`: "(stdin): this is the log of a run",
+		fmt.Sprintf(launch, "Enabled"):                                                    `(stdin):2: the metadata tags setting "Enabled"`,
+		fmt.Sprintf(launch, "!Ref Tags"):                                                  "",
+	} {
+		report, _ := lintText(t, input, "", false)
+		if len(report.Notes) != countIf(want != "", 1) || want != "" && !strings.HasPrefix(report.Notes[0].String(), want) || len(report.Failures)+len(report.Findings) > 0 {
+			t.Errorf("%q: got %+v, want the note %q", input, report, want)
 		}
 	}
 }

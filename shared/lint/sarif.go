@@ -91,6 +91,9 @@ func (r *Report) SARIF() SARIF {
 	for _, failure := range r.Failures {
 		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications, notice("error", failure))
 	}
+	for _, note := range r.Notes {
+		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications, notice("note", note))
+	}
 	for _, f := range r.Findings {
 		result := sarifResult{Rule: f.Rule, sarifNotice: notice(string(f.Severity), Remark{f.File, f.Line, paragraph(f)}),
 			Fingerprints: map[string]string{"nodemeta/v1": f.ID}}

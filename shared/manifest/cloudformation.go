@@ -83,7 +83,7 @@ func (r reader) launches(template *Resource) {
 }
 
 func (r reader) readStackLaunch(data node) {
-	r.MetadataTags = r.text(data.get("MetadataOptions", "InstanceMetadataTags"))
+	r.readMetadataTags(data.get("MetadataOptions", "InstanceMetadataTags"))
 	r.readUserData(data.field("UserData"))
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"nodemeta/shared/fleet"
 )
 
 // variable finds what envsubst, Flux, kustomize, a template engine or CloudFormation would replace.
@@ -52,7 +54,7 @@ func (r reader) text(n node, keys ...string) Text {
 	if r.substituted(t.Value) || n.Tag == unknownTag {
 		t.Unresolved = true
 		r.Unresolved++
-		r.file.Templated = r.file.Templated || helmAction.MatchString(t.Value)
+		r.file.templated = r.file.templated || helmAction.MatchString(t.Value)
 	}
 	return t
 }
@@ -126,6 +128,14 @@ func (r reader) readTaints(parent node, field, keyField, valueField, effectField
 func (r reader) readTagMap(parent node, field string, onInstances bool) {
 	for _, entry := range r.entries(parent, field) {
 		r.Tags = append(r.Tags, Tag{entry, onInstances})
+	}
+}
+
+func (r reader) readMetadataTags(n node) {
+	t := r.text(n)
+	r.MetadataTags = t
+	if !t.Unresolved && !slices.Contains([]fleet.Setting{"", fleet.Enabled, fleet.Disabled}, fleet.Setting(t.Value)) {
+		r.file.note(t.Line, "the metadata tags setting %q is neither enabled nor disabled, so instance tags are not checked against it", t.Value)
 	}
 }
 

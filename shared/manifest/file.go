@@ -20,19 +20,28 @@ const MaxBytes = 256 << 20
 // ErrTooLarge is the error for a file over MaxBytes.
 var ErrTooLarge = fmt.Errorf("the file is over the limit of %d MiB", MaxBytes>>20)
 
-// HelmAdvice is what to tell the user of a Templated file.
-const HelmAdvice = "this looks like an unrendered Helm template, so check its output: helm template CHART | nodemeta lint -"
+const helmAdvice = "this looks like an unrendered Helm template, so check its output: helm template CHART | nodemeta lint -"
 
 // File is what one file holds.
 type File struct {
 	Resources []*Resource
-	// Templated is set if the file seems to be a Helm template that has not been rendered.
-	Templated bool
+	Notes     []Note
 
 	raw, text []byte // as saved, and as UTF-8
 	lines     []int  // where each starts in text
 	json      bool
+	templated bool         // a value holds a Helm action
 	private   map[int]bool // the lines that hold user data
+}
+
+// Note names a part of a file that may concern nodes and was not read. Line 0 is the whole file.
+type Note struct {
+	Line    int
+	Message string
+}
+
+func (f *File) note(line int, format string, args ...any) {
+	f.Notes = append(f.Notes, Note{line, fmt.Sprintf(format, args...)})
 }
 
 // SyntaxError is a fault in a file's text.
@@ -51,7 +60,7 @@ var (
 
 // Read reads YAML or JSON; with onlyJSON, what is not JSON is not tried as YAML.
 // With an error it still returns a File, which holds the documents before the fault.
-// A Helm template that shows no sign of a known resource is marked Templated, and is no error.
+// A Helm template that shows no sign of a known resource gets a note, and is no error.
 func Read(in io.Reader, onlyJSON bool) (*File, error) {
 	raw, err := io.ReadAll(io.LimitReader(in, MaxBytes+1))
 	if err != nil {
@@ -75,15 +84,17 @@ func parse(raw []byte, onlyJSON bool) (*File, error) {
 	f.json = onlyJSON || isJSON(f.text)
 	err = f.documents(func(doc node) { f.readDocument(doc, "", "") })
 
-	var syntax *SyntaxError
-	if !errors.As(err, &syntax) || !helmAction.Match(f.text) {
-		return f, err
+	if syntax, ok := errors.AsType[*SyntaxError](err); ok && helmAction.Match(f.text) {
+		if knownKinds.Match(f.text) {
+			syntax.Problem += "; " + helmAdvice
+			return f, syntax
+		}
+		f.templated, err = true, nil
 	}
-	if f.Templated = !knownKinds.Match(f.text); f.Templated {
-		return f, nil
+	if f.templated {
+		f.note(0, helmAdvice)
 	}
-	syntax.Problem += "; " + HelmAdvice
-	return f, syntax
+	return f, err
 }
 
 // Bytes is the file as it was saved.

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -29,8 +30,12 @@ func (f *File) readDocument(doc node, listKind, listVersion string) {
 		r.readUserData(doc.get("spec").field("userData"))
 	case group == "eksctl.io" && kind == "ClusterConfig":
 		f.readEksctl(doc)
+	case slices.Contains([]string{"karpenter.sh", "karpenter.k8s.aws", "eksctl.io"}, group) && kind != "NodeClaim":
+		f.note(doc.Line, "the kind %q of %q is not checked; NodePool, EC2NodeClass and ClusterConfig are", kind, apiVersion)
 	case !doc.get("format_version").absent():
 		f.readPlan(doc)
+	case doc.get("type").str() == "version" && strings.HasSuffix(doc.get("@module").str(), ".ui"):
+		f.note(0, "this is the log of a run, so "+planAdvice)
 	default:
 		f.readStack(doc)
 	}

@@ -5,6 +5,8 @@ import "go.yaml.in/yaml/v3"
 // unknownTag marks a value that Terraform knows only after apply.
 const unknownTag = "!Unknown"
 
+const planAdvice = "check a saved plan: terraform show -json PLANFILE | nodemeta lint -"
+
 // planned is a resource as a Terraform or OpenTofu plan leaves it.
 type planned struct {
 	kind    string
@@ -83,6 +85,12 @@ func (f *File) addPlanned(kind Kind, p planned) reader {
 }
 
 func (f *File) readPlan(doc node) {
+	if !doc.get("values", "root_module").absent() {
+		f.note(0, "this is a state, so "+planAdvice)
+	}
+	if doc.get("errored").str() == "true" {
+		f.note(0, "planning failed, so this plan may lack resources")
+	}
 	resources := plannedResources(doc)
 	templates := newPlanTemplates(doc.get("configuration", "root_module"))
 	for _, p := range resources {
@@ -129,7 +137,7 @@ func (f *File) readPlan(doc node) {
 func (r reader) readPlannedLaunch(values node) {
 	// The setting is also unknown where the configuration leaves it out, so unknown counts as unset.
 	if setting := values.block("metadata_options").get("instance_metadata_tags"); !setting.computed() {
-		r.MetadataTags = r.text(setting)
+		r.readMetadataTags(setting)
 	}
 	r.readUserData(values.field("user_data"))
 	r.readUserData(values.field("user_data_base64"))

@@ -29,6 +29,9 @@ func (r reader) readUserData(field pair) {
 	}
 	data := strings.TrimPrefix(strings.Join(commands, "\n"), "\n")
 	boot, err := userdata.Parse([]byte(data))
+	if err != nil {
+		r.file.note(field.key.Line, "the user data of %q is not checked: %v", r.Name, err)
+	}
 	if err != nil || data == asUnset("") {
 		r.Unresolved++
 		return
