@@ -108,7 +108,7 @@ func (f *File) documents(each func(node)) error {
 }
 
 // indexLines counts the line breaks that the YAML parser does. It also refuses the characters that the parser
-// would refuse without naming a line.
+// would refuse without naming a line, and a later byte order mark, which it would take for a part of a key.
 func (f *File) indexLines() error {
 	f.lines = []int{0}
 	for i := 0; i < len(f.text); {
@@ -119,6 +119,8 @@ func (f *File) indexLines() error {
 		case r == '\r' && bytes.HasPrefix(f.text[i:], []byte("\n")):
 		case strings.ContainsRune(lineBreaks, r):
 			f.lines = append(f.lines, i)
+		case r == '\ufeff' && i-size == f.lines[len(f.lines)-1]:
+			return &SyntaxError{len(f.lines), "a byte order mark stands inside the file, as when files are joined; remove it"}
 		case r == utf8.RuneError && size == 1, r == 0:
 			return &SyntaxError{len(f.lines), "this is not UTF-8 text; save it as UTF-8, or for a Terraform plan use terraform show -json"}
 		case r < ' ' && r != '\t':

@@ -35,10 +35,11 @@ func TestValues(t *testing.T) {
 func TestDocuments(t *testing.T) {
 	const pool = `{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "spec": {"template": {"metadata": {"labels": {"a": "b"}}}}}`
 	for source, want := range map[string][]int{
-		"":                           nil,
-		"# nothing\n---\n...\n":      nil,
-		"just text":                  nil,
-		"Resources: [a]\nkind: List": nil,
+		"":                                      nil,
+		"# nothing\n---\n...\n":                 nil,
+		"a: |\n  \u00a0b\n  \ufeffc\nd: \u00a0": nil,
+		"just text":                             nil,
+		"Resources: [a]\nkind: List":            nil,
 		"apiVersion: container.gcp.example/v1\nkind: NodePool": nil,
 		pool + "\n\n" + pool:                                 {1, 3},
 		"[\r\n\t" + pool + "\r\n]":                           {2},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,6 +38,12 @@ var (
 	grammarFault  = regexp.MustCompile(`^did not find expected (?:key|node content|<document start>|'-' indicator|',' or)`)
 )
 
+// Text that is copied from a web page may have no-break spaces, which YAML takes for letters.
+const (
+	noBreakSpace  = "\u00a0"
+	noBreakAdvice = "replace the no-break spaces (U+00A0) with plain ones"
+)
+
 // located takes the line out of the parser's message. That omits it for the first line and for an unknown anchor,
 // and for a fault in the grammar it counts from 0 and may name the start of the enclosing block.
 func (f *File) located(err error) error {
@@ -52,11 +59,16 @@ func (f *File) located(err error) error {
 		line, problem = min(line+1, f.lineAt(len(f.text)-1)), problem+", here or in the block that starts here"
 	}
 	line = max(line, 1)
+	above, _ := f.Line(line - 1)
 	switch text, _ := f.Line(line); {
 	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
 		problem += "; indent with spaces, not tabs"
 	case strings.Contains(text, "${") && strings.Contains(problem, "',' or"):
 		problem += "; inside brackets or braces, ${...} needs quotes"
+	case strings.HasPrefix(text, "```"):
+		problem += "; remove the Markdown fence"
+	case strings.Contains(above+text, noBreakSpace):
+		problem += "; " + noBreakAdvice
 	}
 	return &SyntaxError{line, problem}
 }
@@ -81,9 +93,8 @@ func (e *expansion) measure(n *yaml.Node) (size int, err error) {
 		}
 		return size, nil
 	}
-	// To YAML, an unquoted {{ x }} is a map whose key is a map.
-	if n.Kind == yaml.MappingNode && n.Style == yaml.FlowStyle && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode {
-		return 0, &SyntaxError{n.Line, "{{ }} stands where a value should"}
+	if err := misread(n); err != nil {
+		return 0, err
 	}
 	size = 1 + len(n.Value)/16 // long text counts as several values
 	for _, child := range n.Content {
@@ -97,4 +108,25 @@ func (e *expansion) measure(n *yaml.Node) (size int, err error) {
 		e.sizes[n] = size
 	}
 	return size, nil
+}
+
+// misread refuses a mapping that the parser takes, but not as its author meant it.
+func misread(n *yaml.Node) error {
+	if n.Kind != yaml.MappingNode {
+		return nil
+	}
+	versions := 0
+	for pair := range slices.Chunk(n.Content, 2) {
+		switch key := pair[0]; {
+		case n.Style == yaml.FlowStyle && key.Kind == yaml.MappingNode: // an unquoted {{ x }} is a map whose key is a map
+			return &SyntaxError{n.Line, "{{ }} stands where a value should"}
+		case key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace):
+			return &SyntaxError{key.Line, "the indentation is lost; " + noBreakAdvice}
+		case key.Value == "apiVersion" && key.Column == 1:
+			if versions++; versions > 1 {
+				return &SyntaxError{key.Line, "a second apiVersion hides the resource above it; put a line of --- between them"}
+			}
+		}
+	}
+	return nil
 }
