@@ -149,6 +149,8 @@ func TestEksctl(t *testing.T) {
   g: "true"}}]}`, []string{"3 error effect-spelling f", "4 error effect-spelling g"}},
 		{"taint map on a managed group", "", eksctl + `managedNodeGroups: [{taints: {a: "v:NoSchedule"}}]}`, []string{"2 error malformed-field a"}},
 		{"Bottlerocket's settings", "", eksctl + `nodeGroups: [{bottlerocket: {settings: {kubernetes: {node-labels: {a: b}}}}}]}`, []string{"2 error malformed-field a"}},
+		{"a group without its dash", "", eksctl + `managedNodeGroups: {name: a}}`, []string{"2 error malformed-field name"}},
+		{"groups that are a variable", "", eksctl + `nodeGroups: $GROUPS}`, nil},
 		{"other labels", "", eksctl + `nodeGroups: [{name: a}], fargateProfiles: [{selectors: [{labels: {k8s.io/a: b}}]}]}`, nil},
 		{"propagateASGTags", "", eksctl + `nodeGroups: [{propagateASGTags: true, taints: [{key: a, effect: NoSchedule}]}]}`, []string{"2 warning tag-unusable a"}},
 		{"tags reach instances", "", eksctl + `managedNodeGroups: [{tags: {team: a, "nodemeta:label/k8s.io/a": b}},

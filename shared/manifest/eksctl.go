@@ -7,7 +7,7 @@ import (
 )
 
 func (f *File) readEksctl(config node) {
-	for _, group := range config.get("nodeGroups").items() {
+	for _, group := range f.eksctlGroups(config, "nodeGroups") {
 		r := f.addEksctlGroup(Group, "nodeGroups", group)
 		if group.get("taints").is(yaml.MappingNode) {
 			r.readTaintMap(group)
@@ -15,9 +15,19 @@ func (f *File) readEksctl(config node) {
 			r.readTaints(group, "taints", "key", "value", "effect")
 		}
 	}
-	for _, group := range config.get("managedNodeGroups").items() {
+	for _, group := range f.eksctlGroups(config, "managedNodeGroups") {
 		f.addEksctlGroup(ManagedGroup, "managedNodeGroups", group).readTaints(group, "taints", "key", "value", "effect")
 	}
+}
+
+// eksctlGroups lists groups. A list that is malformed or unresolved counts as a resource, so that it is reported.
+func (f *File) eksctlGroups(config node, list string) []node {
+	r := reader{Resource: &Resource{Kind: Group, Name: list}, file: f}
+	groups := r.records(config, list)
+	if len(r.Flaws)+r.Unresolved > 0 {
+		f.Resources = append(f.Resources, r.Resource)
+	}
+	return groups
 }
 
 func (f *File) addEksctlGroup(kind Kind, list string, group node) reader {
