@@ -41,6 +41,10 @@ func TestCloudFormation(t *testing.T) {
     sub: !Sub "a b"},
   Taints: [{Key: a, Value: "", Effect: NO_EXECUTE}, {Key: !Ref K, Effect: NO_EXECUTE}, {Key: b, Effect: !Ref E},
     {Key: c, Effect: NoExecute}]`), []string{"5 error eks-reserved k8s.io/a", "6 error value-syntax sub", "8 error effect-spelling c"}},
+		{"a label that is left out", "", resource("EKS::Nodegroup", `Labels: {k8s.io/a: !Ref "AWS::NoValue"}`), nil},
+		{"loops", "", `Resources:
+  Fn::ForEach::Teams: [Team, [a, b], {"Fn::ForEach::Zones": [Zone, !Ref Zones, {
+    "${Team}&{Zone}": {Type: AWS::EKS::Nodegroup, Properties: {Labels: {"&{Zone}": a, k8s.io/a: !Ref Team}}}}]}]`, []string{"3 error eks-reserved k8s.io/a"}},
 		{"51 taints", "", resource("EKS::Nodegroup", `Tags: {"nodemeta:ignore": "true"}, Taints: [`+numbered("{Key: t%d, Effect: NO_EXECUTE}", 51)+"]"),
 			[]string{"4 error eks-limit t51"}},
 		{"hints and declarations", "", resource("EKS::Nodegroup", "Tags: {"+hint+"resources/memory: !Ref M,\n "+hint+"resources/a: 9GB,\n "+hint+`taints/a: !Ref V,

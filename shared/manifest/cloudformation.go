@@ -10,8 +10,21 @@ import (
 // stack finds a CloudFormation template's launch templates by the names that other resources use.
 type stack struct{ byLogicalID, byName map[string]*Resource }
 
+// stackResources lists a loop's resources once, with its variable unresolved.
+func stackResources(section node) []pair {
+	var resources []pair
+	for _, p := range section.pairs() {
+		if loop := p.value.items(); strings.HasPrefix(p.key.Value, "Fn::ForEach::") && len(loop) == 3 {
+			resources = append(resources, stackResources(loop[2])...)
+		} else {
+			resources = append(resources, p)
+		}
+	}
+	return resources
+}
+
 func (f *File) readStack(doc node) {
-	resources := doc.get("Resources").pairs()
+	resources := stackResources(doc.get("Resources"))
 	s := stack{map[string]*Resource{}, map[string]*Resource{}}
 	for _, p := range resources {
 		properties := p.value.get("Properties")

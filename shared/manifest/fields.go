@@ -12,7 +12,7 @@ import (
 )
 
 // variable finds what envsubst, Flux, kustomize, a template engine or CloudFormation would replace.
-var variable = regexp.MustCompile(`\$[{(A-Z_]|\{\{`)
+var variable = regexp.MustCompile(`\$[{(A-Z_]|[{&]\{`)
 
 // The booleans that YAML 1.1 has besides true and false.
 var oldBooleans = strings.Fields("y Y yes Yes YES n N no No NO on On ON off Off OFF")
@@ -93,6 +93,9 @@ func (r reader) entries(parent node, field string) []Entry {
 			r.Unresolved++
 			continue
 		}
+		if name, argument := p.value.call(); name == "Ref" && argument.str() == "AWS::NoValue" {
+			continue
+		}
 		key := r.text(node{Node: p.key})
 		key.Line = p.key.Line
 		entries = append(entries, Entry{Key: key, Value: r.text(p.value, key.Value), pair: p})
@@ -140,7 +143,7 @@ func (r reader) readMetadataTags(n node) {
 }
 
 // reference matches one whole variable.
-var reference = regexp.MustCompile(`\$\{[^}]*\}|\$\([^)]*\)|\$\w+|\{\{.*\}\}`)
+var reference = regexp.MustCompile(`[$&]\{[^}]*\}|\$\([^)]*\)|\$\w+|\{\{.*\}\}`)
 
 // Known is the text with a letter in place of each part that is unresolved. A character that is illegal in it
 // is illegal whatever those parts turn out to be, as the slashes of kubernetes.io/cluster/${Name} are.
