@@ -114,6 +114,10 @@ func TestTerraform(t *testing.T) {
 		{"user data", "", plan("{}", template("aws_launch_template.t", "", `, "user_data": "`+script+`"`)), []string{"2 error kubelet-label k8s.io/a"}},
 		{"one tag", "", plan("{}", change("aws_autoscaling_group_tag.t", "aws_autoscaling_group_tag", `{"tag": [{"key": "`+hint+`taint/a", "value": "b"}]}`, "{}")),
 			[]string{"2 warning tag-unusable " + hint + "taint/a"}},
+		{"one tag joins its group", "", plan("{}", template("aws_launch_template.t", "enabled", `, "id": "lt-1"`),
+			change("aws_autoscaling_group_tag.a", "aws_autoscaling_group_tag", `{"autoscaling_group_name": "g", "tag": [{"key": "a/b", "propagate_at_launch": true}]}`, "{}"),
+			change("aws_autoscaling_group_tag.b", "aws_autoscaling_group_tag", `{"autoscaling_group_name": "other", "tag": [{"key": "c/d", "propagate_at_launch": true}]}`, "{}"),
+			change("aws_autoscaling_group.g", "aws_autoscaling_group", `{"name": "g", "launch_template": [{"id": "lt-1"}]}`, "{}")), conflict},
 		{"planned values and default tags", "", `{"format_version": "1.0", "planned_values": {"root_module": {"child_modules": [{"child_modules": [{"resources": [
   {"address": "a", "type": "aws_instance", "values": {"metadata_options": [{"instance_metadata_tags": "enabled"}], "tags": {}, "tags_all": {"a/b": "c"}}},
   {"address": "b", "mode": "data", "type": "aws_eks_node_group", "values": {"labels": {"k8s.io/a": "b"}}}]}]}]}}}`, []string{"2 error imds-tag-conflict a/b"}},

@@ -106,6 +106,8 @@ func (f *File) readPlan(doc node) {
 		}
 		templates.add(r.Resource, p)
 	}
+	groups := map[string]*Resource{} // by name
+	lone := map[*Resource]string{}   // each aws_autoscaling_group_tag, and the name of its group
 	for _, p := range resources {
 		var r reader
 		switch p.kind {
@@ -114,6 +116,10 @@ func (f *File) readPlan(doc node) {
 			r.readPlannedGroup(p.values)
 		case "aws_autoscaling_group", "aws_autoscaling_group_tag":
 			r = f.addPlanned(Group, p)
+			if name := p.values.get("name").str(); name != "" {
+				groups[name] = r.Resource
+			}
+			lone[r.Resource] = p.values.get("autoscaling_group_name").str()
 			// Providers before 5.0 also have the list "tags".
 			for _, record := range append(r.records(p.values, "tag"), r.records(p.values, "tags")...) {
 				entry, propagate := r.entry(record, "key", "value"), r.text(record.get("propagate_at_launch"))
@@ -130,6 +136,11 @@ func (f *File) readPlan(doc node) {
 		}
 		for _, template := range templates.launchedBy(p) {
 			r.launches(template)
+		}
+	}
+	for tag, name := range lone {
+		if group, planned := groups[name]; planned {
+			tag.Templates = group.Templates
 		}
 	}
 }
