@@ -73,8 +73,14 @@ func (r *run) folder(path string) {
 	}
 }
 
+// excluded also tries the folders above the path, since pre-commit names each file itself.
 func (r *run) excluded(path string) bool {
-	return r.Exclude.Match(filepath.ToSlash(filepath.Clean(path)))
+	for path = filepath.Clean(path); path != filepath.Dir(path); path = filepath.Dir(path) {
+		if r.Exclude.Match(filepath.ToSlash(path)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *run) file(path string) {
