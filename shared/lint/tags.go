@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -114,14 +115,14 @@ func (c *checker) instanceTags() {
 	r := c.resource
 	tags, source := r.Tags, ""
 	if r.MetadataTagsOn() {
-		source = "it enables"
+		source = "this resource enables"
 	}
 	for _, template := range r.Templates {
 		switch {
 		case template.MetadataTagsOn() && !r.MetadataTags.Set:
 			source = "its launch template " + finding.Quote(template.Name) + " enables"
 		case r.MetadataTagsOn() && !template.MetadataTagsOn():
-			tags = append(append([]manifest.Tag{}, tags...), template.Tags...)
+			tags = slices.Concat(tags, template.Tags)
 		}
 	}
 	var illegal, misplaced []manifest.Entry
@@ -136,10 +137,10 @@ func (c *checker) instanceTags() {
 		}
 	}
 	c.reportAll(ruleMetadataTags, finding.Error, illegal, func(keys string) string {
-		return fmt.Sprintf("EC2 refuses the instance tag %s because %s instance metadata tags, where %s, so every launch fails.", keys, source, keyrules.MetadataKeys)
+		return fmt.Sprintf("EC2 refuses an instance tagged with %s because %s instance metadata tags, where %s, so every launch fails.", keys, source, keyrules.MetadataKeys)
 	}, "Set InstanceMetadataTags to disabled, or keep such keys off instances. Kubernetes needs "+fleet.ClusterKeyPrefix+"* there, so never remove that one.")
 	c.reportAll(ruleOnInstances, finding.Warning, misplaced, func(keys string) string {
-		return "Instances would get the tag " + keys + ", which is read only from a group. If metadata tags are ever on, EC2 refuses an instance that has a key with a slash."
+		return "Instances would be tagged with " + keys + ", though only a group's tag has any effect. If metadata tags are ever on, EC2 refuses an instance that has a key with a slash."
 	}, c.keepOffInstances())
 }
 

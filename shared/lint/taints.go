@@ -46,7 +46,7 @@ func (c *checker) taints() {
 	}
 	if strings.EqualFold(r.EksctlHints.Value, "true") {
 		c.reportAll(ruleUnusable, finding.Warning, taints, func(keys string) string {
-			return "With propagateASGTags, eksctl writes the hint for the taint " + keys + " with no effect, so Cluster Autoscaler drops it."
+			return "With propagateASGTags, eksctl writes taint hints with no effect, so Cluster Autoscaler drops " + keys + "."
 		}, "Remove propagateASGTags, and let nodemeta write the hints.")
 	}
 }
