@@ -4,6 +4,7 @@
 package lint
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -71,10 +72,7 @@ func (c *checker) report(rule string, severity finding.Severity, e manifest.Entr
 
 // reportAt is report for a fault in one part of an entry, which may have a line of its own.
 func (c *checker) reportAt(part manifest.Text, rule string, severity finding.Severity, e manifest.Entry, message, fix string) {
-	line := part.Line
-	if line == 0 {
-		line = e.Key.Line
-	}
+	line := cmp.Or(part.Line, e.Key.Line)
 	c.add(finding.Finding{Rule: rule, Severity: severity, Line: line, Keys: []string{e.Key.Value}, Message: message, Fix: fix,
 		Muted: c.allowed(rule, line, e.Key.Line, e.FieldLine)})
 }

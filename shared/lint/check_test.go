@@ -153,6 +153,8 @@ func TestEksctl(t *testing.T) {
 		{"groups that are a variable", "", eksctl + `nodeGroups: $GROUPS}`, nil},
 		{"other labels", "", eksctl + `nodeGroups: [{name: a}], fargateProfiles: [{selectors: [{labels: {k8s.io/a: b}}]}]}`, nil},
 		{"propagateASGTags", "", eksctl + `nodeGroups: [{propagateASGTags: true, taints: [{key: a, effect: NoSchedule}]}]}`, []string{"2 warning tag-unusable a"}},
+		{"propagateASGTags as YAML 1.1 spells it", "", eksctl + `nodeGroups: [{propagateASGTags: yes, taints: {a: NoSchedule}},
+  {propagateASGTags: no, taints: {b: NoSchedule}}]}`, []string{"2 warning tag-unusable a"}},
 		{"tags reach instances", "", eksctl + `managedNodeGroups: [{tags: {team: a, "nodemeta:label/k8s.io/a": b}},
   {launchTemplate: {id: lt-1}, tags: {"nodemeta:label/k8s.io/a": b}}]}`, []string{"2 warning tag-on-instances nodemeta:label/k8s.io/a"}},
 		{"user data gets only the kubelet's rule", "", `apiVersion: eksctl.io/v1alpha5

@@ -44,7 +44,7 @@ func (c *checker) taints() {
 	if managed {
 		c.atMost(ruleEKSLimit, maxGroupTaints, taints, "EKS", "taints", groupRefused)
 	}
-	if strings.EqualFold(r.EksctlHints.Value, "true") {
+	if r.EksctlHints {
 		c.reportAll(ruleUnusable, finding.Warning, taints, func(keys string) string {
 			return "With propagateASGTags, eksctl writes taint hints with no effect, so Cluster Autoscaler drops " + keys + "."
 		}, "Remove propagateASGTags, and let nodemeta write the hints.")

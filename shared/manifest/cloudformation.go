@@ -3,8 +3,6 @@ package manifest
 import (
 	"slices"
 	"strings"
-
-	"nodemeta/shared/fleet"
 )
 
 // stack finds a CloudFormation template's launch templates by the names that other resources use.
@@ -100,16 +98,12 @@ func (r reader) readStackLaunch(data node) {
 	r.readUserData(data.field("UserData"))
 }
 
+// readStackTags takes an omitted PropagateAtLaunch as true, as Auto Scaling does.
 func (r reader) readStackTags(parent node) {
 	for _, record := range r.records(parent, "Tags") {
-		r.addTag(r.entry(record, "Key", "Value"), r.text(record.get("PropagateAtLaunch")))
+		entry, propagate := r.entry(record, "Key", "Value"), r.text(record.get("PropagateAtLaunch"))
+		r.Tags = append(r.Tags, Tag{entry, !propagate.Set || propagate.isTrue()})
 	}
-}
-
-// addTag takes an omitted PropagateAtLaunch as true, as Auto Scaling does.
-func (r reader) addTag(entry Entry, propagate Text) {
-	oldTrue := propagate.Bare == "boolean" && slices.Contains([]string{"y", "yes", "on"}, strings.ToLower(propagate.Value))
-	r.Tags = append(r.Tags, Tag{entry, !propagate.Set || fleet.IsTrue(propagate.Value) || oldTrue})
 }
 
 func (s stack) find(id, name node) *Resource {

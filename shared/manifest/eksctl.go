@@ -34,7 +34,7 @@ func (f *File) addEksctlGroup(kind Kind, list string, group node) reader {
 	r := f.add(kind, list+"/"+group.get("name").str())
 	r.Eksctl = true
 	r.OwnTemplate = !group.get("launchTemplate").absent()
-	r.EksctlHints = r.text(group.get("propagateASGTags"))
+	r.EksctlHints = r.text(group.get("propagateASGTags")).isTrue()
 	r.Labels = r.entries(group, "labels")
 	// eksctl copies a group's tags into the launch template that it generates.
 	r.readTagMap(group, "tags", !r.OwnTemplate)
@@ -43,15 +43,9 @@ func (f *File) addEksctlGroup(kind Kind, list string, group node) reader {
 
 	settings := group.get("bottlerocket", "settings", "kubernetes")
 	for _, field := range []string{"labels", "taints"} {
-		setting := settings.field("node-" + field)
-		if setting.key == nil {
-			continue
+		if setting := settings.field("node-" + field); setting.key != nil {
+			r.flaw(node{Node: setting.key}, "eksctl refuses Bottlerocket's own node-"+field+" setting.", "Move them to the group's "+field+".", setting.value.keys()...)
 		}
-		var keys []string
-		for _, p := range setting.value.pairs() {
-			keys = append(keys, p.key.Value)
-		}
-		r.flaw(node{Node: setting.key}, "eksctl refuses Bottlerocket's own node-"+field+" setting.", "Move them to the group's "+field+".", keys...)
 	}
 	return r
 }

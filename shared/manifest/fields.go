@@ -17,6 +17,10 @@ var variable = regexp.MustCompile(`\$[{(A-Z_]|[{&]\{`)
 // The booleans that YAML 1.1 has besides true and false.
 var oldBooleans = strings.Fields("y Y yes Yes YES n N no No NO on On ON off Off OFF")
 
+func (t Text) isTrue() bool {
+	return fleet.IsTrue(t.Value) || t.Bare == "boolean" && slices.Contains([]string{"y", "yes", "on"}, strings.ToLower(t.Value))
+}
+
 // reader fills in one resource.
 type reader struct {
 	*Resource
@@ -72,11 +76,7 @@ func (r reader) holds(n node, kind yaml.Kind, field string) bool {
 	case kind == yaml.MappingNode:
 		r.flaw(n, field+" is not a map, so it cannot be deployed or checked.", "Write it as key: value lines, with a space after each colon.")
 	default:
-		var keys []string
-		for _, p := range n.pairs() {
-			keys = append(keys, p.key.Value)
-		}
-		r.flaw(n, field+" is not a list, so it cannot be deployed or checked.", "Write it as a list, each item starting with a dash.", keys...)
+		r.flaw(n, field+" is not a list, so it cannot be deployed or checked.", "Write it as a list, each item starting with a dash.", n.keys()...)
 	}
 	return false
 }
@@ -115,9 +115,7 @@ func (r reader) records(parent node, field string) []node {
 // entry reads a record that has its key and value in fields.
 func (r reader) entry(record node, keyField, valueField string) Entry {
 	key := r.text(record.get(keyField))
-	if !key.Set {
-		key.Line = record.Line
-	}
+	key.Line = cmp.Or(key.Line, record.Line)
 	return Entry{Key: key, Value: r.text(record.get(valueField), key.Value)}
 }
 

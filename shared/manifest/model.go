@@ -41,7 +41,7 @@ type Resource struct {
 	MetadataTags Text        // the InstanceMetadataTags setting; empty if unset
 	Templates    []*Resource // those that it launches, as far as the file holds them
 	OwnTemplate  bool        // a managed group names a launch template, in the file or not
-	EksctlHints  Text        // eksctl's propagateASGTags
+	EksctlHints  bool        // eksctl's propagateASGTags is on
 
 	Flaws []Flaw
 	// Unresolved counts the keys, values and whole fields that cannot be known from the file.

@@ -98,6 +98,14 @@ func (n node) pairs() []pair {
 	return pairs
 }
 
+func (n node) keys() []string {
+	var keys []string
+	for _, p := range n.pairs() {
+		keys = append(keys, p.key.Value)
+	}
+	return keys
+}
+
 // field finds the pair that counts for one key of a mapping.
 func (n node) field(name string) pair {
 	if !n.is(yaml.MappingNode) {

@@ -125,7 +125,7 @@ func (f *File) readPlan(doc node) {
 				entry, propagate := r.entry(record, "key", "value"), r.text(record.get("propagate_at_launch"))
 				entry.Key.Unresolved = entry.Key.Unresolved || !entry.Key.Set
 				entry.Value.Unresolved = entry.Value.Unresolved || !entry.Value.Set
-				r.Tags = append(r.Tags, Tag{entry, propagate.Value == "true"})
+				r.Tags = append(r.Tags, Tag{entry, propagate.isTrue()})
 			}
 		case "aws_instance":
 			r = f.addPlanned(Instance, p)
