@@ -52,6 +52,8 @@ type run struct {
 	done   map[string]bool
 }
 
+var errHCL = errors.New("HCL (.tf) is not read; check a plan: terraform show -json PLANFILE | nodemeta lint -")
+
 var extensions = []string{".yaml", ".yml", ".json", ".template"}
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
@@ -61,6 +63,9 @@ func (r *run) folder(path string) {
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		r.fail(path, err)
+	}
+	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return extension(entry.Name()) == ".tf" }) {
+		r.report.Notes = append(r.report.Notes, Remark{File: path, Message: errHCL.Error()})
 	}
 	for _, entry := range entries {
 		name := entry.Name()
@@ -128,7 +133,7 @@ func (r *run) read(path string) (*manifest.File, error) {
 		return &manifest.File{}, manifest.ErrTooLarge
 	}
 	if extension(path) == ".tf" {
-		return &manifest.File{}, errors.New("HCL is not read; check a plan: terraform show -json PLANFILE | nodemeta lint -")
+		return &manifest.File{}, errHCL
 	}
 	return manifest.Read(in, extension(path) == ".json")
 }
