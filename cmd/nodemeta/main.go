@@ -35,8 +35,13 @@ func run(args []string, t *terminal) int {
 			os.Unsetenv(name)
 		}
 	}
-	if len(args) == 0 {
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "help":
+		args = append(args[1:], "--help")
+	case args[0] == "--version":
+		args[0] = "version"
 	}
 	command, err := kong.Must(&commands{}, kong.Name("nodemeta"), kong.Writers(t.out, t.err),
 		kong.Description("Keeps the labels, taints and tags of EKS nodes right. Exits with 1 for an error finding, and with 2 if it could not do the whole job."),

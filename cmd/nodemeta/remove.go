@@ -11,7 +11,6 @@ import (
 
 type removeCommand struct {
 	accountFlags
-	// NODEMETA_CLUSTERS is not read here: it names the clusters to keep up, which are the ones to spare.
 	Clusters       glob.List     `default:"*" placeholder:"GLOBS" help:"Clusters whose groups lose their tags (default: all)."`
 	DryRun         bool          `env:"NODEMETA_DRY_RUN" help:"Only show what would go."`
 	CallsPerSecond settings.Rate `env:"NODEMETA_CALLS_PER_SECOND" default:"10" help:"Limit, and burst, for each AWS service."`
@@ -21,6 +20,7 @@ type removeCommand struct {
 func (*removeCommand) Help() string {
 	return `Deletes the tags that nodemeta wrote, and no other. Run it after the stack is deleted, or after a cluster has left
 its Clusters parameter: a taint hint that goes stale blocks scale-ups. A stack that still covers a group puts them back.
+Only --clusters narrows it: NODEMETA_CLUSTERS names the clusters to keep up, and is not read.
 
 Examples:
 

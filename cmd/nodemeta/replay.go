@@ -31,6 +31,7 @@ type replayCommand struct {
 func (*replayCommand) Help() string {
 	return `Takes EventBridge events, bare CloudTrail records and CloudTrail log files (.json or .json.gz).
 Against a real account it is always a dry run. With --sandbox or --from, each event sees what the earlier ones changed.
+nodelabel acts only with --node-label-clusters, as in the stack.
 
 Examples:
 

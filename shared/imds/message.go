@@ -43,7 +43,7 @@ func (v Verdict) setting() string {
 	case ByDefault:
 		return enabled + "by " + v.Default.origin() + v.inherited()
 	case Unknown:
-		return fmt.Sprintf("the account default%s could not be read (%v) and may enable instance metadata tags", v.inherited(), v.Default.Unreadable)
+		return "the account default" + v.inherited() + " could not be read and may enable instance metadata tags"
 	default:
 		return "instance metadata tags were enabled for it, by a setting that nodemeta does not see now"
 	}

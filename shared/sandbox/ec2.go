@@ -103,7 +103,7 @@ func (a *Account) GetInstanceMetadataDefaults(ctx context.Context, _ *ec2.GetIns
 ) (*ec2.GetInstanceMetadataDefaultsOutput, error) {
 	return serve(ctx, a, "ec2:GetInstanceMetadataDefaults", func() (*ec2.GetInstanceMetadataDefaultsOutput, error) {
 		if a.saved && a.Default == nil {
-			return nil, notSaved("it", "ec2", "get-instance-metadata-defaults")
+			return nil, notSaved("the account default", "ec2", "get-instance-metadata-defaults")
 		}
 		return &ec2.GetInstanceMetadataDefaultsOutput{AccountLevel: a.Default}, nil
 	})
