@@ -22,8 +22,8 @@ const sideEffect = "Software that reads its tags from instance metadata will sto
 // Fix says what to do. A command, where there is one, stands alone on the last line.
 func (v Verdict) Fix(place Place) string {
 	if v.Source == Unknown {
-		return "See for yourself whether `" + command(place.Region, "get-instance-metadata-defaults") + "` has InstanceMetadataTags enabled, " +
-			"or let nodemeta " + v.Default.Unreadable.Error()
+		return "See for yourself whether `" + command(place.Region, "get-instance-metadata-defaults") + "` has InstanceMetadataTags enabled. " +
+			"Or mend what failed: " + v.Default.Unreadable.Error()
 	}
 	if owner := v.owner(place); owner != "" {
 		return strings.TrimSpace(owner + " " + v.clearDefault(place))
