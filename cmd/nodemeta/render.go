@@ -127,21 +127,7 @@ func changeTotals(changes []finding.Change) (set, deleted int) {
 
 // findingTotals never lets a run that could not read everything pass for clean.
 func findingTotals(findings []finding.Finding, err error) string {
-	var errs, warnings, muted int
-	for _, f := range findings {
-		switch {
-		case f.Muted:
-			muted++
-		case f.Severity == finding.Error:
-			errs++
-		default:
-			warnings++
-		}
-	}
-	totals := finding.Count(errs, "error") + ", " + finding.Count(warnings, "warning")
-	if muted > 0 {
-		totals += fmt.Sprintf(", %d muted", muted)
-	}
+	totals := finding.Totals(findings, "muted")
 	if err != nil {
 		return totals + ". This is incomplete, because something failed."
 	}

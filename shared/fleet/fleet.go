@@ -31,8 +31,9 @@ func IsTrue(value string) bool { return strings.EqualFold(value, "true") }
 
 // AWS's limits on tags.
 const (
-	MaxTags      = 50  // on one resource, not counting aws: keys
-	MaxKeyLength = 128 // in characters
+	MaxTags        = 50  // on one resource, not counting aws: keys
+	MaxKeyLength   = 128 // in characters
+	MaxValueLength = 256
 )
 
 // Tag is a tag on an Auto Scaling group.

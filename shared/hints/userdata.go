@@ -6,9 +6,8 @@ import (
 
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/keyrules"
+	"nodemeta/shared/userdata"
 )
-
-const anyKey = "*"
 
 // fromUserData hints what the user data of every template agrees on. Any node of the group may come from any of them.
 func (b *builder) fromUserData(machines []Machine) {
@@ -16,7 +15,7 @@ func (b *builder) fromUserData(machines []Machine) {
 	var unknownLabels, unknownTaints []string
 	for _, m := range machines {
 		if m.Unreadable != nil {
-			b.Unreadable, b.Unknown = m.Unreadable, []string{anyKey}
+			b.Unreadable, b.Unknown = m.Unreadable, []string{userdata.AnyKey}
 			return
 		}
 		maps.Copy(labels, m.Boot.Labels)
@@ -52,7 +51,7 @@ func (b *builder) fromUserData(machines []Machine) {
 func (b *builder) unknown(prefix string, keys []string) {
 	for _, key := range keys {
 		_, hinted := b.hints[prefix+key]
-		if key == anyKey || !hinted && !b.skipped(prefix+key) && !b.givenByOthers(prefix+key) {
+		if key == userdata.AnyKey || !hinted && !b.skipped(prefix+key) && !b.givenByOthers(prefix+key) {
 			b.Unknown = append(b.Unknown, key)
 		}
 	}

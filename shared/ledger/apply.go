@@ -85,7 +85,7 @@ type run struct {
 func (r *run) claimAndSet(missing fleet.Tags) error {
 	both := claiming(slices.Concat(r.state.Ours, missing))
 	after := slices.Concat(r.state.Others, r.state.Ours, missing).Map()
-	if r.Refusal != nil && (len(both.Value) > maxValueLength || len(after) >= fleet.MaxTags) {
+	if r.Refusal != nil && (len(both.Value) > fleet.MaxValueLength || len(after) >= fleet.MaxTags) {
 		return r.Refusal // the tags that we may not delete hold the room
 	}
 	if both != r.state.ledger {

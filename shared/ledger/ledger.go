@@ -22,15 +22,14 @@ const Key = "nodemeta:managed"
 
 // Our share of a group's tags, and the limits on writing them.
 const (
-	Fill           = 48 // we stop here, ledger included, so that people can still add a tag
-	maxValueLength = 256
-	maxPerCall     = 25
+	Fill       = 48 // we stop here, ledger included, so that people can still add a tag
+	maxPerCall = 25
 )
 
 const (
 	version     = "v1:"
 	claimLength = 5
-	maxClaims   = (maxValueLength - len(version)) / claimLength
+	maxClaims   = (fleet.MaxValueLength - len(version)) / claimLength
 )
 
 var wellFormed = regexp.MustCompile(`^v1:([A-Za-z0-9_-]{5})*$`)

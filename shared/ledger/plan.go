@@ -45,7 +45,7 @@ func (s State) Plan(wanted fleet.Tags, adopt bool) Plan {
 		case taken && theirs.Value == tag.Value:
 		case taken && (!adopt || family == hints.Copied || full || room < 0 || withheld):
 			plan.Conflicts = append(plan.Conflicts, tag)
-		case utf8.RuneCountInString(tag.Key) > fleet.MaxKeyLength || utf8.RuneCountInString(tag.Value) > maxValueLength:
+		case utf8.RuneCountInString(tag.Key) > fleet.MaxKeyLength || utf8.RuneCountInString(tag.Value) > fleet.MaxValueLength:
 			plan.TooLong = append(plan.TooLong, tag)
 			taintMissing = taintMissing || family == hints.Taint
 		case withheld:

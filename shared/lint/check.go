@@ -91,20 +91,14 @@ func (c *checker) reportAll(rule string, severity finding.Severity, entries []ma
 			}
 		}
 		if f.Keys != nil {
-			f.Message = message(someKeys(f.Keys))
+			f.Message = message(finding.QuoteSome(f.Keys, keysShown))
 			c.add(f)
 		}
 	}
 }
 
-// someKeys keeps a message short. The finding lists every key.
-func someKeys(keys []string) string {
-	const most = 2
-	if len(keys) <= most {
-		return finding.Quote(keys...)
-	}
-	return finding.Quote(keys[:most]...) + " and " + strconv.Itoa(len(keys)-most) + " more"
-}
+// keysShown keeps a message short. The finding lists every key.
+const keysShown = 2
 
 var allowComment = regexp.MustCompile(`(?:^|\s)#\s*nodemeta:allow\s+([a-z-]+(?:,\s*[a-z-]+)*)`)
 

@@ -67,25 +67,11 @@ func (r *Report) WriteText(w io.Writer, color bool) error {
 
 // Totals says how much was checked, so that checking nothing does not pass for clean.
 func (r *Report) Totals() string {
-	var errors, warnings, silenced int
-	for _, f := range r.Findings {
-		switch {
-		case f.Muted:
-			silenced++
-		case f.Severity == finding.Error:
-			errors++
-		default:
-			warnings++
-		}
-	}
 	checked := fmt.Sprintf("Checked %s in %s: ", finding.Count(r.Summary.Resources, "resource"), finding.Count(r.Summary.Files, "file"))
 	if r.Summary.Resources == 0 {
 		return checked + "found no node group, Auto Scaling group, launch template or Karpenter resource."
 	}
-	totals := checked + finding.Count(errors, "error") + ", " + finding.Count(warnings, "warning")
-	if silenced > 0 {
-		totals += fmt.Sprintf(", %d silenced", silenced)
-	}
+	totals := checked + finding.Totals(r.Findings, "silenced")
 	if r.Summary.Unresolved > 0 {
 		totals += ", " + finding.Count(r.Summary.Unresolved, "unresolved value") + " not judged"
 	}

@@ -14,10 +14,7 @@ import (
 	"nodemeta/shared/manifest"
 )
 
-const (
-	maxTagValue = 256
-	tagRefused  = "the deployment or the launch fails"
-)
+const tagRefused = "the deployment or the launch fails"
 
 func (c *checker) tags() {
 	for _, tag := range c.resource.Tags {
@@ -52,9 +49,9 @@ func (c *checker) awsTag(tag manifest.Entry) {
 	rule, fix, verdict := ruleTagKey, "Choose another key.", keyrules.Tag(tag.Key.Value)
 	if utf8.RuneCountInString(tag.Key.Value) > fleet.MaxKeyLength {
 		rule, fix = ruleTagTooLong, "Shorten the key."
-	} else if length := utf8.RuneCountInString(tag.Value.Value); length > maxTagValue && !tag.Value.Unresolved {
+	} else if length := utf8.RuneCountInString(tag.Value.Value); length > fleet.MaxValueLength && !tag.Value.Unresolved {
 		rule, fix = ruleTagTooLong, "Shorten the value."
-		verdict = keyrules.Verdict{Outcome: keyrules.Refused, Reason: fmt.Sprintf("a value has at most %d characters, and this has %d", maxTagValue, length)}
+		verdict = keyrules.Verdict{Outcome: keyrules.Refused, Reason: fmt.Sprintf("a value has at most %d characters, and this has %d", fleet.MaxValueLength, length)}
 	}
 	if !verdict.Passes() {
 		severity, message := refusal("AWS", "tag", tag.Key.Value, verdict, tagRefused)

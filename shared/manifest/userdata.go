@@ -41,7 +41,7 @@ func (r reader) readUserData(field pair) {
 		line := locate(pieces, key, field.key.Line)
 		r.file.private[line] = true
 		e := Entry{
-			Key:       Text{Value: key, Line: line, Set: true, Unresolved: key == "*" || variable.MatchString(key)},
+			Key:       Text{Value: key, Line: line, Set: true, Unresolved: key == userdata.AnyKey || variable.MatchString(key)},
 			Value:     Text{Value: value, Line: line, Set: true, Unresolved: unknown || variable.MatchString(value)},
 			FieldLine: field.key.Line,
 		}

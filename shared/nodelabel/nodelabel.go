@@ -35,10 +35,6 @@ func New(s settings.Settings, client *cloud.Client, q queue.Queue, connect Conne
 // Patience is how long a launch waits for its Node. EKS gives up on a node after as long.
 func (*Labeler) Patience() time.Duration { return 15 * time.Minute }
 
-func (l *Labeler) enabled(cluster string) bool {
-	return cluster != "" && l.settings.NodeLabelClusters.Match(cluster)
-}
-
 // Event finds the subjects of an event and dispatches them.
 func (l *Labeler) Event(ctx context.Context, e event.Event) (finding.Result, error) {
 	if e.Failed || len(l.settings.NodeLabelClusters) == 0 {
@@ -48,7 +44,7 @@ func (l *Labeler) Event(ctx context.Context, e event.Event) (finding.Result, err
 	switch {
 	case e.Kind == event.Schedule:
 		return l.sweep(ctx, e.ID)
-	case e.Kind == event.NodeGroupChanged && (e.Name == "TagResource" || e.Name == "UntagResource") && l.enabled(e.Cluster):
+	case e.Kind == event.NodeGroupChanged && (e.Name == "TagResource" || e.Name == "UntagResource") && l.settings.LabelsNodesIn(e.Cluster):
 		subjects = []queue.Subject{{Kind: queue.NodeGroup, Cluster: e.Cluster, NodeGroup: e.NodeGroup}}
 	case e.Kind == event.GroupLaunch && len(e.Instances) > 0, e.Name == "CreateOrUpdateTags", e.Kind == event.GroupUntagged:
 		groups, err := l.cloud.Groups(ctx, e.Groups...)
@@ -60,7 +56,7 @@ func (l *Labeler) Event(ctx context.Context, e event.Event) (finding.Result, err
 			if e.Kind == event.GroupLaunch {
 				subject.Kind, subject.Instance = queue.Instance, e.Instances[0]
 			}
-			if l.enabled(subject.Cluster) {
+			if l.settings.LabelsNodesIn(subject.Cluster) {
 				subjects = append(subjects, subject)
 			}
 		}
@@ -72,7 +68,7 @@ func (l *Labeler) sweep(ctx context.Context, cause string) (finding.Result, erro
 	clusters, listErr := l.cloud.Clusters(ctx)
 	var subjects []queue.Subject
 	for _, cluster := range clusters {
-		if l.enabled(cluster) {
+		if l.settings.LabelsNodesIn(cluster) {
 			subjects = append(subjects, queue.Subject{Kind: queue.Cluster, Cluster: cluster})
 		}
 	}
@@ -82,18 +78,14 @@ func (l *Labeler) sweep(ctx context.Context, cause string) (finding.Result, erro
 
 // Message handles a queued subject.
 func (l *Labeler) Message(ctx context.Context, id, body string) (finding.Result, error) {
-	subject, err := queue.Decode(body)
-	if err != nil {
-		return finding.Result{}, err
-	}
-	return l.work(ctx, id, subject)
+	return queue.Handle(ctx, id, body, l.work)
 }
 
 func (l *Labeler) work(ctx context.Context, _ string, subject queue.Subject) (finding.Result, error) {
 	p := pass{Labeler: l, cluster: subject.Cluster}
 	var err error
 	switch {
-	case !l.enabled(subject.Cluster):
+	case !l.settings.LabelsNodesIn(subject.Cluster):
 	case subject.Kind == queue.Instance:
 		err = p.launched(ctx, subject.Group, subject.Instance)
 	case subject.Kind == queue.Cluster, subject.Kind == queue.NodeGroup, subject.Kind == queue.Group:

@@ -105,13 +105,10 @@ func paragraphs(records []*record) []string {
 
 func names(records []*record) string {
 	var resources []string
-	for _, r := range records[:min(len(records), namesLimit)] {
+	for _, r := range records {
 		resources = append(resources, r.Finding.Resource)
 	}
-	if more := len(records) - len(resources); more > 0 {
-		return fmt.Sprintf("%s and %d more", finding.Quote(resources...), more)
-	}
-	return finding.Quote(resources...)
+	return finding.QuoteSome(resources, namesLimit)
 }
 
 // join leaves out whole paragraphs, since half a command is worse than none.

@@ -90,11 +90,7 @@ func (p *Propagator) selfManaged(ctx context.Context) ([]fleet.Group, error) {
 
 // Message handles a queued subject.
 func (p *Propagator) Message(ctx context.Context, id, body string) (finding.Result, error) {
-	subject, err := queue.Decode(body)
-	if err != nil {
-		return finding.Result{}, err
-	}
-	return p.work(ctx, id, subject)
+	return queue.Handle(ctx, id, body, p.work)
 }
 
 func (p *Propagator) work(ctx context.Context, cause string, subject queue.Subject) (finding.Result, error) {

@@ -107,7 +107,7 @@ func (r *reader) want(ctx context.Context, g *GroupPlan, state ledger.State, n f
 	if n.Name == "" {
 		cluster, tags = group.Cluster(), group.Tags.Map()
 	}
-	if cluster != "" && r.settings.NodeLabelClusters.Match(cluster) { // elsewhere, no node would get them
+	if r.settings.LabelsNodesIn(cluster) { // elsewhere, no node would get them
 		facts.Declared = declared.Read(tags, r.settings.NodeLabelKeys)
 	}
 	unsaved, err := r.catalog.describe(ctx, &facts, group)

@@ -36,6 +36,15 @@ func (q Queue) Inline() bool { return q.URL == "" }
 // Work handles one subject. cause identifies the event or message that asked for it.
 type Work func(ctx context.Context, cause string, subject Subject) (finding.Result, error)
 
+// Handle does the work that a delivered message names.
+func Handle(ctx context.Context, id, body string, work Work) (finding.Result, error) {
+	subject, err := Decode(body)
+	if err != nil {
+		return finding.Result{}, err
+	}
+	return work(ctx, id, subject)
+}
+
 // Dispatch queues the subjects, or with no queue works through them. One subject's fault never stops the others.
 func (q Queue) Dispatch(ctx context.Context, cause string, subjects []Subject, work Work) (finding.Result, error) {
 	var all finding.Result

@@ -31,6 +31,11 @@ type Settings struct {
 	Wiring `kong:"-"`
 }
 
+// LabelsNodesIn reports whether nodelabel acts in the cluster. propagate hints declarations in just those.
+func (s Settings) LabelsNodesIn(cluster string) bool {
+	return cluster != "" && s.NodeLabelClusters.Match(cluster)
+}
+
 // Wiring connects a function to the rest of its stack.
 type Wiring struct {
 	QueueURL    string `env:"NODEMETA_QUEUE_URL"`

@@ -28,7 +28,7 @@ func (k *kubelet) label(key, value string) {
 	key, value = mask(substitution, key), mask(substitution, value)
 	switch {
 	case !known(key):
-		k.labels[anyKey] = unknown
+		k.labels[AnyKey] = unknown
 	case key != "":
 		k.labels[key] = value
 	}
@@ -37,7 +37,7 @@ func (k *kubelet) label(key, value string) {
 func (k *kubelet) taint(key, value, effect string) {
 	key = mask(substitution, key)
 	if !known(key) {
-		key, value = anyKey, unknown
+		key, value = AnyKey, unknown
 	}
 	if !known(mask(substitution, value+effect)) {
 		value = unknown

@@ -9,8 +9,8 @@ import (
 // character, which every parser here takes for a letter and no label can hold.
 const unknown = "\uE000"
 
-// anyKey is listed where even the key of a label or taint is unknown.
-const anyKey = "*"
+// AnyKey is listed where even the key of a label or taint is unknown.
+const AnyKey = "*"
 
 var (
 	// templateVariable is what CloudFormation or Terraform has yet to fill in.
