@@ -78,12 +78,7 @@ func (f *accountFlags) open(ctx context.Context, region string) (function.Enviro
 	case f.From != "" && f.Sandbox:
 		return function.Environment{}, errors.New("give --from or --sandbox, not both")
 	}
-	account, err := sandbox.Sample()
-	if f.From != "" {
-		if _, err = os.ReadDir(f.From); err == nil {
-			account, err = sandbox.Load(os.DirFS(f.From))
-		}
-	}
+	account, err := f.load()
 	if err != nil {
 		return function.Environment{}, fmt.Errorf("load folder %q: %w", f.From, err)
 	}
@@ -91,17 +86,29 @@ func (f *accountFlags) open(ctx context.Context, region string) (function.Enviro
 	return function.Sandboxed(account), nil
 }
 
+func (f *accountFlags) load() (*sandbox.Account, error) {
+	if f.Sandbox {
+		return sandbox.Sample()
+	}
+	if _, err := os.ReadDir(f.From); err != nil {
+		return nil, err
+	}
+	return sandbox.Load(os.DirFS(f.From))
+}
+
 // place is an account with the settings to use in it.
 type place struct {
 	function.Environment
 	settings settings.Settings
+	unsaved  []sandbox.Gap
 }
 
 func newPlace(env function.Environment, s settings.Settings) place {
-	if env.Sandbox != nil { // memory has no quota
-		s.CallsPerSecond = math.MaxInt32
+	if env.Sandbox == nil {
+		return place{Environment: env, settings: s}
 	}
-	return place{env, s}
+	s.CallsPerSecond = math.MaxInt32 // memory has no quota
+	return place{env, s, env.Sandbox.Gaps()}
 }
 
 func (p place) propagator() *propagate.Propagator {
@@ -110,10 +117,7 @@ func (p place) propagator() *propagate.Propagator {
 
 // gaps warns about the groups that a saved folder holds only half of.
 func (p place) gaps(matters func(sandbox.Gap) bool) (warnings []finding.Finding) {
-	if p.Sandbox == nil {
-		return nil
-	}
-	for _, gap := range p.Sandbox.Gaps() {
+	for _, gap := range p.unsaved {
 		if p.settings.Clusters.Match(gap.Cluster) && matters(gap) {
 			warnings = append(warnings, propagate.NotSaved(gap.Group, gap.Err))
 		}

@@ -12,7 +12,6 @@ import (
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/imdsguard"
-	"nodemeta/shared/sandbox"
 	"nodemeta/shared/settings"
 )
 
@@ -57,7 +56,7 @@ func (c *scanCommand) Run(ctx context.Context, t *terminal) error {
 		}
 		where := newPlace(env, settings.Settings{CallsPerSecond: c.CallsPerSecond})
 		result, checked, err := imdsguard.Scan(ctx, where.Cloud(where.settings), assume, t.bar("Checking "+env.Account.Region))
-		if err = errors.Join(err, errors.Join(result.Faults...), unsavedGroups(env.Sandbox)); err != nil {
+		if err = errors.Join(err, errors.Join(result.Faults...), where.unsavedGroups()); err != nil {
 			faults = append(faults, fmt.Errorf("in %s: %w", env.Account.Region, err))
 		}
 		result.Identify(env.Account.ID, env.Account.Region)
@@ -75,13 +74,10 @@ func (c *scanCommand) Run(ctx context.Context, t *terminal) error {
 }
 
 // unsavedGroups keeps a folder that has node groups, and not their Auto Scaling groups, from passing for clean.
-func unsavedGroups(saved *sandbox.Account) error {
-	if saved == nil {
-		return nil
-	}
+func (p place) unsavedGroups() error {
 	var missing []error
-	for _, gap := range saved.Gaps() {
-		if saved.Groups[gap.Group] == nil {
+	for _, gap := range p.unsaved {
+		if p.Sandbox.Groups[gap.Group] == nil {
 			missing = append(missing, gap.Err)
 		}
 	}

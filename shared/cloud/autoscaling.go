@@ -52,8 +52,17 @@ func (c *Client) AllGroups(ctx context.Context) ([]fleet.Group, error) {
 
 // GroupsTagged lists the groups that have a tag with this key.
 func (c *Client) GroupsTagged(ctx context.Context, key string) ([]fleet.Group, error) {
+	return c.groupsTagged(ctx, key, false)
+}
+
+// GroupsTaggedWithInstances is GroupsTagged with each group's instances.
+func (c *Client) GroupsTaggedWithInstances(ctx context.Context, key string) ([]fleet.Group, error) {
+	return c.groupsTagged(ctx, key, true)
+}
+
+func (c *Client) groupsTagged(ctx context.Context, key string, instances bool) ([]fleet.Group, error) {
 	groups, err := c.groups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{
-		Filters: []types.Filter{{Name: aws.String("tag-key"), Values: []string{key}}}, IncludeInstances: aws.Bool(false),
+		Filters: []types.Filter{{Name: aws.String("tag-key"), Values: []string{key}}}, IncludeInstances: &instances,
 	})
 	return groups, about(err, "list Auto Scaling groups tagged %q", key)
 }

@@ -30,6 +30,7 @@ type File struct {
 	raw, text []byte // as saved, and as UTF-8
 	lines     []int  // where each starts in text
 	json      bool
+	notJSON   error        // why the text is not valid JSON
 	templated bool         // a value holds a Helm action
 	private   map[int]bool // the lines that hold user data
 }
@@ -81,7 +82,8 @@ func parse(raw []byte, onlyJSON bool) (*File, error) {
 	if err := f.indexLines(); err != nil {
 		return f, err
 	}
-	f.json = onlyJSON || isJSON(f.text)
+	f.notJSON = f.checkJSON()
+	f.json = onlyJSON || f.notJSON == nil
 	err = f.documents(func(doc node) { f.readDocument(doc, "", "") })
 
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok && helmAction.Match(f.text) {

@@ -13,29 +13,24 @@ import (
 // JSON has its own parser because YAML's refuses some of it (surrogate pairs, very long keys, a stream of values).
 
 // checkJSON finds the first fault in a stream of JSON values, and limits their depth.
-func checkJSON(text []byte) (offset int, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
+func (f *File) checkJSON() (err error) {
+	decoder := json.NewDecoder(bytes.NewReader(f.text))
 	for err == nil {
 		err = decoder.Decode(new(json.RawMessage))
 	}
-	var syntax *json.SyntaxError
-	switch {
-	case errors.Is(err, io.EOF):
-		return 0, nil
-	case errors.As(err, &syntax):
-		return int(syntax.Offset) - 1, err
+	if errors.Is(err, io.EOF) {
+		return nil
 	}
-	return len(text) - 1, err
-}
-
-func isJSON(text []byte) bool {
-	_, err := checkJSON(text)
-	return err == nil
+	end := len(f.text)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		end = int(syntax.Offset)
+	}
+	return &SyntaxError{f.lineAt(end - 1), "not valid JSON: " + err.Error()}
 }
 
 func (f *File) jsonDocuments(each func(node)) error {
-	if offset, err := checkJSON(f.text); err != nil {
-		return &SyntaxError{f.lineAt(offset), "not valid JSON: " + err.Error()}
+	if f.notJSON != nil {
+		return f.notJSON
 	}
 	decoder := json.NewDecoder(bytes.NewReader(f.text))
 	decoder.UseNumber()

@@ -20,27 +20,11 @@ type target struct {
 // targets reads the subject's groups. With an error, it still returns those that it could read.
 func (p *pass) targets(ctx context.Context, subject queue.Subject) ([]target, error) {
 	nodeGroups := map[string]fleet.NodeGroup{}
-	names := []string{subject.Group}
-	switch subject.Kind {
-	case queue.NodeGroup:
-		n, err := p.nodeGroup(ctx, subject.NodeGroup, nodeGroups)
-		if err != nil {
-			return nil, err
-		}
-		names = n.Groups
-	case queue.Cluster: // EKS puts this tag on its own groups too
-		groups, err := p.cloud.GroupsTagged(ctx, fleet.ClusterKeyPrefix+p.cluster)
-		if err != nil {
-			return nil, err
-		}
-		names = nil
-		for _, group := range groups {
-			names = append(names, group.Name)
-		}
-	default:
+	groups, err := p.groups(ctx, subject, nodeGroups)
+	if err != nil {
+		return nil, err
 	}
-	groups, err := p.cloud.GroupsWithInstances(ctx, names...)
-	faults := []error{err}
+	var faults []error
 	var targets []target
 	for _, group := range groups {
 		if group.Cluster() != p.cluster {
@@ -59,6 +43,21 @@ func (p *pass) targets(ctx context.Context, subject queue.Subject) ([]target, er
 		targets = append(targets, target{group, declared.Read(tags, p.settings.NodeLabelKeys)})
 	}
 	return targets, cloud.Summary(faults)
+}
+
+func (p *pass) groups(ctx context.Context, subject queue.Subject, read map[string]fleet.NodeGroup) ([]fleet.Group, error) {
+	switch subject.Kind {
+	case queue.Cluster: // EKS puts this tag on its own groups too
+		return p.cloud.GroupsTaggedWithInstances(ctx, fleet.ClusterKeyPrefix+p.cluster)
+	case queue.NodeGroup:
+		n, err := p.nodeGroup(ctx, subject.NodeGroup, read)
+		if err != nil {
+			return nil, err
+		}
+		return p.cloud.GroupsWithInstances(ctx, n.Groups...)
+	default:
+		return p.cloud.GroupsWithInstances(ctx, subject.Group)
+	}
 }
 
 // nodeGroup is zero for one that is gone.

@@ -137,6 +137,13 @@ func TestOnlyWhatWeSetIsRemoved(t *testing.T) {
 	})
 }
 
+func TestASweepReadsAClustersGroupsOnce(t *testing.T) {
+	w := newWorld()
+	w.NodeLabel(w.api).Must(t, testbed.Schedule())
+	testbed.Equal(t, "role", "true", w.node.Labels[role])
+	testbed.Equal(t, "calls", 1, w.Count("autoscaling:"))
+}
+
 func TestATypoTakesNothingOffTheNodes(t *testing.T) {
 	testbed.Run(t, "but removing the tag still does", func(t *testing.T) {
 		w := newWorld()
