@@ -35,8 +35,6 @@ type Hint struct {
 	Source Source
 	// Unseen marks a taint that the autoscaler cannot learn from EKS.
 	Unseen bool
-
-	derived bool // it gives way to anyone's usable tag
 }
 
 // Facts is all that is known about one Auto Scaling group.
@@ -73,8 +71,9 @@ func For(facts Facts, policy Policy) Wanted {
 	b.taints(fromDeclaration, facts.Declared.Taints)
 	b.fromUserData(facts.Machines)
 	for _, hint := range derive(facts) {
-		hint.derived = true
-		b.add(hint)
+		if !b.givenByOthers(hint.Key) { // a derived hint gives way to anyone's usable tag
+			b.add(hint)
+		}
 	}
 	for _, tag := range facts.Others {
 		_, replaced := b.hints[tag.Key]
@@ -121,7 +120,7 @@ func (b *builder) givenByOthers(key string) bool {
 }
 
 func (b *builder) add(hint Hint) (added bool) {
-	if _, taken := b.hints[hint.Key]; taken || b.skipped(hint.Key) || hint.derived && b.givenByOthers(hint.Key) {
+	if _, taken := b.hints[hint.Key]; taken || b.skipped(hint.Key) {
 		return false
 	}
 	b.hints[hint.Key] = hint

@@ -140,24 +140,26 @@ func (t *Tracker) advance(ctx context.Context, account Account, records []record
 	var leased, forTopic, forHub []*record
 	for i := range records {
 		r := &records[i]
-		if t.owesTopic(*r) {
+		topic, hub := t.owesTopic(*r), t.owesHub(*r, now)
+		if !topic && !hub {
+			save(r)
+			continue
+		}
+		r.Leased = now.Add(lease)
+		if topic {
 			r.ToldTopic = unsure
 		}
-		if t.owesHub(*r, now) {
+		if hub {
 			r.ToldHub = unsure
 		}
-		owes := t.owes(*r, now)
-		if owes {
-			r.Leased = now.Add(lease)
-		}
-		if !save(r) || !owes {
+		if !save(r) {
 			continue
 		}
 		leased = append(leased, r)
-		if t.owesTopic(*r) {
+		if topic {
 			forTopic = append(forTopic, r)
 		}
-		if t.owesHub(*r, now) {
+		if hub {
 			forHub = append(forHub, r)
 		}
 	}

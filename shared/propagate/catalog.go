@@ -93,10 +93,7 @@ func (c *catalog) sources(n fleet.NodeGroup, group fleet.Group) (sources []sourc
 func machineOf(launch fleet.Launch) hints.Machine {
 	boot, err := userdata.Parse([]byte(launch.UserData))
 	launch.UserData = ""
-	if err != nil {
-		return hints.Machine{Launch: launch, Unreadable: err}
-	}
-	return hints.Machine{Launch: launch, Boot: boot}
+	return hints.Machine{Launch: launch, Boot: boot, Unreadable: err}
 }
 
 func (c *catalog) template(ctx context.Context, ref fleet.TemplateRef) (hints.Machine, error) {

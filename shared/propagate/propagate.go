@@ -123,11 +123,7 @@ func (p *Propagator) sync(ctx context.Context, subject queue.Subject) (finding.R
 	return p.carryOut(ctx, plan)
 }
 
-// Sync brings the subjects of plans up to date, reading each afresh. With a queue it leaves that to the function.
-func (p *Propagator) Sync(ctx context.Context, plans ...Plan) (finding.Result, error) {
-	subjects := make([]queue.Subject, len(plans))
-	for i, plan := range plans {
-		subjects[i] = plan.subject
-	}
-	return p.queue.Dispatch(ctx, "", subjects, p.work)
+// Sync brings a plan's subject up to date, reading it afresh. With a queue it leaves that to the function.
+func (p *Propagator) Sync(ctx context.Context, plan Plan) (finding.Result, error) {
+	return p.queue.Dispatch(ctx, "", []queue.Subject{plan.subject}, p.work)
 }

@@ -55,10 +55,10 @@ func (p *Propagator) planPart(ctx context.Context, part queue.Subject) (plans []
 // sweepPart writes nothing itself when there is a queue, because it holds no group's lock. It queues the groups that differ,
 // and those that it could not read or had no time for. It never queues itself.
 func (p *Propagator) sweepPart(ctx context.Context, cause string, part queue.Subject) (finding.Result, error) {
-	reading, cancel := context.WithCancel(ctx)
-	defer cancel()
+	reading := ctx
 	if end, ok := ctx.Deadline(); ok && !p.queue.Inline() {
-		reading, cancel = context.WithDeadline(reading, end.Add(-time.Until(end)/5))
+		var cancel context.CancelFunc
+		reading, cancel = context.WithDeadline(ctx, end.Add(-time.Until(end)/5))
 		defer cancel()
 	}
 	plans, err := p.planPart(reading, part)
