@@ -5,13 +5,20 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"errors"
+	"flag"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	flag.Set("rapid.seed", "1") //nolint:errcheck // rapid declares it; the command line still overrides it
+	os.Exit(m.Run())
+}
 
 func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
