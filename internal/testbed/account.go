@@ -37,10 +37,10 @@ func Sample() Account {
 
 // Launch is the content of a template version.
 type Launch struct {
-	MetadataTags           fleet.Setting
-	InstanceKeys           []string
-	UserData, InstanceType string
-	Operator               string
+	MetadataTags fleet.Setting
+	InstanceKeys []string
+	UserData     string
+	Operator     string
 }
 
 // AddTemplate adds the next version of the template "lt-NAME". The first is the default.
@@ -57,7 +57,7 @@ func (a Account) AddTemplate(name string, launch Launch) string {
 		LaunchTemplateId: &id, LaunchTemplateName: &name, VersionNumber: &number, DefaultVersion: new(number == 1),
 		Operator: &ec2types.OperatorResponse{Managed: new(launch.Operator != ""), Principal: &launch.Operator},
 		LaunchTemplateData: &ec2types.ResponseLaunchTemplateData{
-			UserData: new(base64.StdEncoding.EncodeToString([]byte(launch.UserData))), InstanceType: ec2types.InstanceType(launch.InstanceType),
+			UserData:          new(base64.StdEncoding.EncodeToString([]byte(launch.UserData))),
 			TagSpecifications: []ec2types.LaunchTemplateTagSpecification{spec},
 			MetadataOptions: &ec2types.LaunchTemplateInstanceMetadataOptions{
 				HttpTokens: ec2types.LaunchTemplateHttpTokensStateRequired, InstanceMetadataTags: ec2types.LaunchTemplateInstanceMetadataTagsState(launch.MetadataTags),
