@@ -1,11 +1,13 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -56,4 +58,21 @@ func TestATerminalGetsColoursAndAProgressBar(t *testing.T) {
 	testbed.Equal(t, "exit code", 0, code)
 	testbed.Contains(t, out.String(), "\x1b[32m+ label/pool", "\x1b[31m- taint/migrating")
 	testbed.Contains(t, errOut.String(), "Reading clusters")
+}
+
+func TestSettledHintsAreSorted(t *testing.T) {
+	var out, errOut strings.Builder
+	code := run([]string{"plan", "--sandbox", "--all", "--output", "json"}, &terminal{out: &out, err: &errOut})
+	testbed.Equal(t, "exit code", 0, code)
+	var printed report
+	if err := json.Unmarshal([]byte(out.String()), &printed); err != nil {
+		t.Fatal(err)
+	}
+	var order []string
+	for _, hint := range printed.Settled {
+		order = append(order, hint.Group+" "+hint.Key)
+	}
+	if len(order) < 2 || !slices.IsSorted(order) {
+		t.Errorf("want several hints, by group and key; got\n%s", strings.Join(order, "\n"))
+	}
 }

@@ -37,6 +37,7 @@ func (c *planCommand) Run(ctx context.Context, t *terminal) error {
 		for _, group := range planned.groups {
 			r.Settled = append(r.Settled, group.Unchanged()...)
 		}
+		r.Settled = finding.Sorted(r.Settled)
 	}
 	if c.Output == "text" {
 		planned.show(t, c.All)
@@ -82,13 +83,11 @@ func (p proposal) show(t *terminal, all bool) {
 		if group.NodeGroup != "" {
 			title = fmt.Sprintf("%s (node group %s)", finding.Plain(group.Name), finding.Plain(group.NodeGroup))
 		}
-		changes, settled := finding.Result{Changes: group.Changes()}, finding.Result{}
+		var settled []finding.Change
 		if all {
-			settled.Changes = group.Unchanged()
+			settled = finding.Sorted(group.Unchanged())
 		}
-		changes.Tidy()
-		settled.Tidy()
-		t.diff(title, changes.Changes, settled.Changes)
+		t.diff(title, finding.Sorted(group.Changes()), settled)
 	}
 	t.findings(p.result.Findings)
 	if len(p.groups) == 0 && p.err == nil {

@@ -29,6 +29,15 @@ type Change struct {
 	Unseen bool `json:"unseen,omitempty"`
 }
 
+// Sorted returns a copy of changes, never nil, in the order of every report.
+func Sorted(changes []Change) []Change {
+	sorted := append([]Change{}, changes...)
+	slices.SortStableFunc(sorted, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Node, b.Node), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key))
+	})
+	return sorted
+}
+
 // Result is what a run changed and found.
 type Result struct {
 	Changes  []Change  `json:"changes"`
@@ -65,10 +74,7 @@ func (r *Result) Identify(account, region string) {
 
 // Tidy sorts the lists, makes none of them null, and keeps the most severe of findings that share an id.
 func (r *Result) Tidy() {
-	r.Changes = append([]Change{}, r.Changes...)
-	slices.SortStableFunc(r.Changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Node, b.Node), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key))
-	})
+	r.Changes = Sorted(r.Changes)
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Region, b.Region), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
 			cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.LaunchTemplate, b.LaunchTemplate),
