@@ -52,7 +52,6 @@ func (p *Propagator) Event(ctx context.Context, e event.Event) (finding.Result, 
 	return p.queue.Dispatch(ctx, e.ID, subjects, p.work)
 }
 
-// subjects resolves an Auto Scaling group to its node group, so that every trigger of a group takes the same lock.
 func (p *Propagator) subjects(ctx context.Context, e event.Event) (subjects []queue.Subject, err error) {
 	var groups []fleet.Group
 	switch {
@@ -69,13 +68,19 @@ func (p *Propagator) subjects(ctx context.Context, e event.Event) (subjects []qu
 	steering := func(key string) bool { return strings.HasPrefix(key, "nodemeta:") && key != ledger.Key }
 	restore := e.Kind != event.GroupUntagged || slices.ContainsFunc(e.Keys, steering)
 	for _, group := range groups {
-		if cluster, name, managed := group.NodeGroup(); managed {
-			subjects = append(subjects, queue.Subject{Kind: queue.NodeGroup, Cluster: cluster, NodeGroup: name})
-		} else if p.optedIn(group) && restore {
-			subjects = append(subjects, queue.Subject{Kind: queue.Group, Group: group.Name})
+		if subject := subjectOf(group); subject.Kind == queue.NodeGroup || p.optedIn(group) && restore {
+			subjects = append(subjects, subject)
 		}
 	}
 	return subjects, err
+}
+
+// subjectOf resolves an Auto Scaling group to its node group, if it has one, so that every trigger of a group takes the same lock.
+func subjectOf(group fleet.Group) queue.Subject {
+	if cluster, name, managed := group.NodeGroup(); managed {
+		return queue.Subject{Kind: queue.NodeGroup, Cluster: cluster, NodeGroup: name}
+	}
+	return queue.Subject{Kind: queue.Group, Group: group.Name}
 }
 
 func (p *Propagator) optedIn(group fleet.Group) bool {

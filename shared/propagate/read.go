@@ -64,7 +64,7 @@ func title(subject queue.Subject) string {
 }
 
 func (r *reader) planSelfManaged(ctx context.Context, group fleet.Group) Plan {
-	return r.planGroups(ctx, queue.Subject{Kind: queue.Group, Group: group.Name}, fleet.NodeGroup{}, []fleet.Group{group})
+	return r.planGroups(ctx, subjectOf(group), fleet.NodeGroup{}, []fleet.Group{group})
 }
 
 func (r *reader) planGroups(ctx context.Context, subject queue.Subject, n fleet.NodeGroup, groups []fleet.Group) Plan {

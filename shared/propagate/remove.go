@@ -5,7 +5,6 @@ import (
 
 	"nodemeta/shared/finding"
 	"nodemeta/shared/ledger"
-	"nodemeta/shared/queue"
 )
 
 // PlanRemoval plans to take every tag of ours off the groups in scope. It finds them by their ledger,
@@ -17,10 +16,7 @@ func (p *Propagator) PlanRemoval(ctx context.Context) ([]Plan, error) {
 		if !p.settings.Clusters.Match(group.Cluster()) {
 			continue
 		}
-		subject := queue.Subject{Kind: queue.Group, Group: group.Name}
-		if cluster, name, managed := group.NodeGroup(); managed {
-			subject = queue.Subject{Kind: queue.NodeGroup, Cluster: cluster, NodeGroup: name}
-		}
+		subject := subjectOf(group)
 		g, state, readable := newGroupPlan(subject, group)
 		if readable {
 			g.tags = state.Plan(nil, false)
