@@ -54,19 +54,14 @@ func (g GroupPlan) Changes() []finding.Change { return g.changes(g.tags.Keep) }
 
 // Unchanged lists the wanted tags that the group has already, whoever wrote them.
 func (g GroupPlan) Unchanged() (settled []finding.Change) {
-	missing := g.tags.Missing()
+	touched := slices.Concat(g.tags.Missing(), g.tags.Stale())
 	for _, hint := range g.wanted {
-		if _, toSet := missing.Get(hint.Key); !toSet && g.has(hint) {
+		tag, has := g.before.Get(hint.Key)
+		if _, changing := touched.Get(hint.Key); !changing && has && tag.Value == hint.Value {
 			settled = append(settled, finding.Change{Group: g.Name, Action: finding.Set, Key: hint.Key, Value: hint.Value, Source: string(hint.Source)})
 		}
 	}
 	return settled
-}
-
-func (g GroupPlan) has(hint hints.Hint) bool {
-	tag, ok := g.before.Get(hint.Key)
-	_, stale := g.tags.Stale().Get(hint.Key)
-	return ok && !stale && tag.Value == hint.Value
 }
 
 // changes compares our tags, as they stand after some writes, with the group as it was read.
