@@ -26,19 +26,23 @@ func measureStart(r results) {
 	build.Stderr = os.Stderr
 	check(build.Run())
 
-	times, sizes := map[string][]time.Duration{}, map[string]int64{}
+	size := func(name string) int64 {
+		info, err := os.Stat(filepath.Join(folder, name))
+		check(err)
+		return info.Size()
+	}
+	times := map[string][]time.Duration{}
 	for range 101 {
 		for _, name := range []string{"floor", "propagate", "imdsguard"} {
-			info, err := os.Stat(filepath.Join(folder, name))
-			check(err)
-			times[name], sizes[name] = append(times[name], coldStart(filepath.Join(folder, name))), info.Size()
+			times[name] = append(times[name], coldStart(filepath.Join(folder, name)))
 		}
 	}
 	for _, name := range []string{"propagate", "imdsguard"} {
 		took, floor := median(times[name]), median(times["floor"])
 		r.add(name+", cold start", fmt.Sprintf("%.1f ms against %.1f ms: %.2f times", took.Seconds()*1e3, floor.Seconds()*1e3, ratio(took, floor)), "1.5 times", ratio(took, floor) <= 1.5)
-		larger := ratio(sizes[name], sizes["floor"])
-		r.add(name+", binary", fmt.Sprintf("%.1f MB against %.1f MB: %.2f times", float64(sizes[name])/1e6, float64(sizes["floor"])/1e6, larger), "1.5 times", larger <= 1.5)
+		bytes, floorBytes := size(name), size("floor")
+		larger := ratio(bytes, floorBytes)
+		r.add(name+", binary", fmt.Sprintf("%.1f MB against %.1f MB: %.2f times", float64(bytes)/1e6, float64(floorBytes)/1e6, larger), "1.5 times", larger <= 1.5)
 	}
 }
 
