@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"nodemeta/internal/hinttag"
 	"nodemeta/shared/fleet"
-	"nodemeta/shared/hints"
 )
 
 // ErrRefused marks a write that AWS would refuse again: IAM, an SCP or a tag policy forbids it.
@@ -103,7 +103,7 @@ func (r *run) claimAndSet(missing fleet.Tags) error {
 func (r *run) send(all Write) error {
 	var hinted, copied fleet.Tags
 	for _, tag := range all.Tags {
-		if hints.FamilyOf(tag.Key) == hints.Copied {
+		if hinttag.FamilyOf(tag.Key) == hinttag.Copied {
 			copied = append(copied, tag)
 		} else {
 			hinted = append(hinted, tag)

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"nodemeta/internal/hinttag"
 	"nodemeta/shared/fleet"
-	"nodemeta/shared/hints"
 )
 
 func TestMain(m *testing.M) {
@@ -23,11 +23,11 @@ func TestMain(m *testing.M) {
 }
 
 func label(name, value string) fleet.Tag {
-	return fleet.Tag{Key: hints.LabelPrefix + name, Value: value}
+	return fleet.Tag{Key: hinttag.LabelPrefix + name, Value: value}
 }
 
 func taint(name string) fleet.Tag {
-	return fleet.Tag{Key: hints.TaintPrefix + name, Value: ":NoSchedule"}
+	return fleet.Tag{Key: hinttag.TaintPrefix + name, Value: ":NoSchedule"}
 }
 
 func many(prefix string, n int, value string) (tags fleet.Tags) {
@@ -84,7 +84,7 @@ func TestFormatVersion1(t *testing.T) {
 }
 
 func TestPlan(t *testing.T) {
-	a, copied, resource := label("a", "1"), fleet.Tag{Key: "team", Value: "x"}, fleet.Tag{Key: hints.ResourcePrefix + "pods", Value: "9"}
+	a, copied, resource := label("a", "1"), fleet.Tag{Key: "team", Value: "x"}, fleet.Tag{Key: hinttag.ResourcePrefix + "pods", Value: "9"}
 	long := strings.Repeat("k", 83)
 	for name, c := range map[string]struct {
 		others, wanted fleet.Tags
@@ -116,7 +116,7 @@ func TestPlan(t *testing.T) {
 func TestHintsGoInCallsOfTheirOwn(t *testing.T) {
 	var g group
 	var sizes []int
-	_, err := g.state(t).Plan(append(many("copied", 2, ""), many(hints.LabelPrefix, 30, "")...), false).Apply(func(w Write) error {
+	_, err := g.state(t).Plan(append(many("copied", 2, ""), many(hinttag.LabelPrefix, 30, "")...), false).Apply(func(w Write) error {
 		sizes = append(sizes, len(w.Tags))
 		return g.write(w)
 	})
@@ -160,11 +160,11 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 			}
 		}
 		key := rapid.Custom(func(t *rapid.T) string {
-			return fmt.Sprintf("%s%02d", rapid.SampledFrom([]string{hints.LabelPrefix, "other"}).Draw(t, "prefix"), rapid.IntRange(0, 50).Draw(t, "n"))
+			return fmt.Sprintf("%s%02d", rapid.SampledFrom([]string{hinttag.LabelPrefix, "other"}).Draw(t, "prefix"), rapid.IntRange(0, 50).Draw(t, "n"))
 		})
 		t.Repeat(map[string]func(*rapid.T){
 			"labels change": func(t *rapid.T) {
-				wanted = many(hints.LabelPrefix, 60, rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "value"))[rapid.IntRange(0, 8).Draw(t, "from"):]
+				wanted = many(hinttag.LabelPrefix, 60, rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "value"))[rapid.IntRange(0, 8).Draw(t, "from"):]
 				wanted = wanted[:rapid.SampledFrom([]int{0, 1, 3, 26, 47, 52}).Draw(t, "count")]
 			},
 			"someone writes": func(t *rapid.T) {

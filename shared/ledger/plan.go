@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"nodemeta/internal/hinttag"
 	"nodemeta/shared/fleet"
-	"nodemeta/shared/hints"
 )
 
 // Plan says what becomes of each wanted tag:
@@ -31,30 +31,30 @@ func (s State) Plan(wanted fleet.Tags, adopt bool) Plan {
 	plan := Plan{from: s}
 	room := Fill - 1 - counted(s.Others)
 	full, taintMissing := false, false
-	byFamily := func(a, b fleet.Tag) int { return cmp.Compare(hints.FamilyOf(a.Key), hints.FamilyOf(b.Key)) }
+	byFamily := func(a, b fleet.Tag) int { return cmp.Compare(hinttag.FamilyOf(a.Key), hinttag.FamilyOf(b.Key)) }
 	for _, tag := range slices.SortedStableFunc(slices.Values(wanted), byFamily) {
-		family := hints.FamilyOf(tag.Key)
+		family := hinttag.FamilyOf(tag.Key)
 		theirs, taken := s.Others.Get(tag.Key)
 		slots := 1
 		if taken {
 			slots = 0
 		}
 		// Labels without their taint would wake the group for pods that can never run on it.
-		withheld := family == hints.Label && taintMissing
+		withheld := family == hinttag.Label && taintMissing
 		switch {
 		case taken && theirs.Value == tag.Value:
-		case taken && (!adopt || family == hints.Copied || full || room < 0 || withheld):
+		case taken && (!adopt || family == hinttag.Copied || full || room < 0 || withheld):
 			plan.Conflicts = append(plan.Conflicts, tag)
 		case utf8.RuneCountInString(tag.Key) > fleet.MaxKeyLength || utf8.RuneCountInString(tag.Value) > fleet.MaxValueLength:
 			plan.TooLong = append(plan.TooLong, tag)
-			taintMissing = taintMissing || family == hints.Taint
+			taintMissing = taintMissing || family == hinttag.Taint
 		case withheld:
 			plan.NoRoom = append(plan.NoRoom, tag)
 		case room < slots:
 			// Nothing later is adopted either, or the next plan would give its slot to this tag.
 			full = true
 			plan.NoRoom = append(plan.NoRoom, tag)
-			taintMissing = taintMissing || family == hints.Taint
+			taintMissing = taintMissing || family == hinttag.Taint
 		default:
 			room -= slots
 			plan.Keep = append(plan.Keep, tag)

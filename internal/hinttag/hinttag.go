@@ -1,0 +1,48 @@
+// Package hinttag is the key scheme of hints: the tags from which Cluster Autoscaler imagines a group's next node.
+package hinttag
+
+import "strings"
+
+// Prefix starts the key of every hint. One of the families follows it, and then a name.
+const Prefix = "k8s.io/cluster-autoscaler/node-template/"
+
+// The full prefix of each family.
+const (
+	LabelPrefix    = Prefix + "label/"
+	TaintPrefix    = Prefix + "taint/"
+	ResourcePrefix = Prefix + "resources/"
+	OptionPrefix   = Prefix + "autoscaling-options/"
+)
+
+// Family is the kind of a tag. When not all tags fit on a group, the earlier families come first.
+type Family int
+
+// Copied is any tag that is no hint.
+const (
+	Taint Family = iota
+	Resource
+	Option
+	Label
+	Copied
+)
+
+var prefixes = [...]string{Taint: TaintPrefix, Resource: ResourcePrefix, Option: OptionPrefix, Label: LabelPrefix}
+
+// Key is the tag key for a label, taint, resource or option with this name.
+func (f Family) Key(name string) string { return prefixes[f] + name }
+
+// Split reverses Key. For a tag that is no hint, the name is the whole key.
+func Split(key string) (family Family, name string) {
+	for family, prefix := range prefixes {
+		if name, ok := strings.CutPrefix(key, prefix); ok {
+			return Family(family), name
+		}
+	}
+	return Copied, key
+}
+
+// FamilyOf tells a tag's family from its key.
+func FamilyOf(key string) Family {
+	family, _ := Split(key)
+	return family
+}
