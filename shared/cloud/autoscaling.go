@@ -84,12 +84,27 @@ func groupOf(asg *types.AutoScalingGroup) fleet.Group {
 		Deleting:            aws.ToString(asg.Status) != "", // it is set only during deletion
 		LaunchConfiguration: aws.ToString(asg.LaunchConfigurationName),
 		Base:                refOf(asg.LaunchTemplate),
+		Zones:               asg.AvailabilityZones,
+		MinSize:             int(aws.ToInt32(asg.MinSize)),
+		MaxSize:             int(aws.ToInt32(asg.MaxSize)),
+		DesiredSize:         int(aws.ToInt32(asg.DesiredCapacity)),
 	}
+	group.LaunchSuspended = slices.ContainsFunc(asg.SuspendedProcesses, func(p types.SuspendedProcess) bool {
+		return aws.ToString(p.ProcessName) == "Launch"
+	})
 	for _, tag := range asg.Tags {
 		group.Tags = append(group.Tags, fleet.Tag{Key: aws.ToString(tag.Key), Value: aws.ToString(tag.Value), AtLaunch: aws.ToBool(tag.PropagateAtLaunch)})
 	}
 	for _, instance := range asg.Instances {
 		group.Instances = append(group.Instances, aws.ToString(instance.InstanceId))
+		group.Members = append(group.Members, fleet.Member{
+			ID:                  aws.ToString(instance.InstanceId),
+			InstanceType:        aws.ToString(instance.InstanceType),
+			Zone:                aws.ToString(instance.AvailabilityZone),
+			InService:           instance.LifecycleState == types.LifecycleStateInService,
+			Template:            refOf(instance.LaunchTemplate),
+			LaunchConfiguration: aws.ToString(instance.LaunchConfigurationName),
+		})
 	}
 	overrides := []types.LaunchTemplateOverrides{{}}
 	if mixed := asg.MixedInstancesPolicy; mixed != nil && mixed.LaunchTemplate != nil {

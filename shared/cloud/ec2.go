@@ -47,6 +47,19 @@ func (c *Client) InstanceTypes(ctx context.Context, names []string) (map[string]
 }
 
 func instanceTypeOf(info *types.InstanceTypeInfo) (t fleet.InstanceType) {
+	t.Architecture = "amd64"
+	if cpu := info.ProcessorInfo; cpu != nil && slices.Contains(cpu.SupportedArchitectures, types.ArchitectureTypeArm64) {
+		t.Architecture = "arm64"
+	}
+	if info.VCpuInfo != nil {
+		t.CPUs = int(aws.ToInt32(info.VCpuInfo.DefaultVCpus))
+	}
+	if info.MemoryInfo != nil {
+		t.MemoryMiB = int(aws.ToInt64(info.MemoryInfo.SizeInMiB))
+	}
+	if store := info.InstanceStorageInfo; store != nil && store.NvmeSupport != types.EphemeralNvmeSupportUnsupported {
+		t.InstanceStoreGB = int(aws.ToInt64(store.TotalSizeInGB))
+	}
 	if info.NetworkInfo != nil {
 		t.AddressesPerInterface = int(aws.ToInt32(info.NetworkInfo.Ipv4AddressesPerInterface))
 	}
@@ -61,11 +74,15 @@ func instanceTypeOf(info *types.InstanceTypeInfo) (t fleet.InstanceType) {
 	}
 	if info.GpuInfo != nil {
 		for _, gpu := range info.GpuInfo.Gpus {
+			count := int(aws.ToInt32(gpu.Count))
+			t.GPUs += count
 			switch strings.ToLower(aws.ToString(gpu.Manufacturer)) {
+			case "nvidia":
+				t.NvidiaGPUs += count
 			case "amd":
-				t.AMDGPUs += int(aws.ToInt32(gpu.Count))
+				t.AMDGPUs += count
 			case "habana":
-				t.Gaudis += int(aws.ToInt32(gpu.Count))
+				t.Gaudis += count
 			}
 		}
 	}

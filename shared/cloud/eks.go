@@ -57,10 +57,20 @@ func (c *Client) NodeGroup(ctx context.Context, cluster, name string) (fleet.Nod
 	n := out.Nodegroup
 	group := fleet.NodeGroup{
 		Cluster: cluster, Name: name, Status: string(n.Status), Labels: n.Labels, Tags: n.Tags,
-		CapacityType: string(n.CapacityType), AMIType: string(n.AmiType), DiskGiB: int(aws.ToInt32(n.DiskSize)), InstanceTypes: n.InstanceTypes,
+		CapacityType: string(n.CapacityType), AMIType: string(n.AmiType), Version: aws.ToString(n.Version),
+		DiskGiB: int(aws.ToInt32(n.DiskSize)), InstanceTypes: n.InstanceTypes,
 	}
-	for _, taint := range n.Taints {
-		group.Taints = append(group.Taints, fleet.Taint{Key: aws.ToString(taint.Key), Value: aws.ToString(taint.Value), Effect: effects[taint.Effect]})
+	for _, wire := range n.Taints {
+		taint := fleet.Taint{Key: aws.ToString(wire.Key), Value: aws.ToString(wire.Value), Effect: effects[wire.Effect]}
+		group.Taints = append(group.Taints, taint)
+		if wire.Value != nil && taint.Value == "" {
+			group.EmptyTaints = append(group.EmptyTaints, taint)
+		}
+	}
+	if n.Health != nil {
+		for _, issue := range n.Health.Issues {
+			group.Issues = append(group.Issues, fleet.Issue{Code: string(issue.Code), Message: aws.ToString(issue.Message)})
+		}
 	}
 	if t := n.LaunchTemplate; t != nil {
 		group.Template = fleet.TemplateRef{ID: aws.ToString(t.Id), Name: aws.ToString(t.Name), Version: aws.ToString(t.Version)}
@@ -99,7 +109,7 @@ func (c *Client) Endpoint(ctx context.Context, cluster string) (fleet.Endpoint, 
 	if err != nil {
 		return fleet.Endpoint{}, about(err, "describe cluster %q", cluster)
 	}
-	endpoint := fleet.Endpoint{Cluster: cluster, URL: aws.ToString(out.Cluster.Endpoint)}
+	endpoint := fleet.Endpoint{Cluster: cluster, URL: aws.ToString(out.Cluster.Endpoint), Version: aws.ToString(out.Cluster.Version)}
 	if vpc := out.Cluster.ResourcesVpcConfig; vpc != nil {
 		endpoint.Private = !vpc.EndpointPublicAccess
 	}

@@ -83,7 +83,14 @@ type NodeGroup struct {
 	InstanceTypes []string
 	Template      TemplateRef // the user's own, if any, and not the copy that the group launches
 	Groups        []string    // names of its Auto Scaling groups
+	Version       string      // of Kubernetes
+	// EmptyTaints are those of Taints whose value is the empty string, rather than absent.
+	EmptyTaints []Taint
+	Issues      []Issue // what EKS reports about its health
 }
+
+// Issue is a fault that EKS reports on a node group.
+type Issue struct{ Code, Message string }
 
 // Changing reports whether EKS is still at work on the node group.
 func (n NodeGroup) Changing() bool { return n.Status == "CREATING" || n.Status == "UPDATING" }
@@ -108,6 +115,20 @@ type Group struct {
 	ByAttributes        bool     // an override picks its types by requirements
 	OwnImages           bool     // an override names its own AMI
 	Instances           []string // ids; filled only on request
+	Members             []Member // the same instances, in more detail
+
+	Zones                         []string
+	MinSize, MaxSize, DesiredSize int
+	LaunchSuspended               bool
+}
+
+// Member is an instance as its Auto Scaling group lists it.
+type Member struct {
+	ID, InstanceType, Zone string
+	InService              bool
+	// Template has the number of the version that launched it. An instance of a launch configuration has none.
+	Template            TemplateRef
+	LaunchConfiguration string
 }
 
 // Instance is an EC2 instance.
@@ -155,4 +176,5 @@ type Endpoint struct {
 	Cluster, URL string
 	CA           []byte // PEM
 	Private      bool   // it has no public address
+	Version      string // of Kubernetes
 }

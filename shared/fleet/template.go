@@ -84,9 +84,14 @@ type Image struct {
 	Disks      map[string]int // GiB by device name
 }
 
-// InstanceType is what Cluster Autoscaler does not work out about a type by itself.
+// InstanceType is the size and the devices of an EC2 instance type.
 type InstanceType struct {
 	AddressesPerInterface      int
 	NeuronDevices, NeuronCores int
 	AMDGPUs, Gaudis            int
+
+	Architecture     string // as Kubernetes spells it
+	CPUs, MemoryMiB  int
+	GPUs, NvidiaGPUs int // of any maker, and NVIDIA's among them
+	InstanceStoreGB  int // of its NVMe disks together, in units of 10^9 bytes
 }
