@@ -1,0 +1,78 @@
+package autoscaler
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"nodemeta/internal/hinttag"
+	"nodemeta/shared/fleet"
+)
+
+// LabelMarker turns any tag whose key holds it into a label, named by what follows. It is meant for EKS's own tags.
+const LabelMarker = "eks:"
+
+// ReadsAPITaint reports whether the autoscaler surely sees a taint of the EKS API. It skips one with no value.
+func ReadsAPITaint(taint fleet.Taint) bool { return taint.Value != "" }
+
+// ResourceHint is the tag value that makes the autoscaler count on a node's allocatable amount.
+// needed is false where it assumes that by itself.
+func ResourceHint(name, allocatable string) (value string, needed bool) {
+	return allocatable, name != pods || allocatable != strconv.Itoa(assumedPods)
+}
+
+// Unusable says why Cluster Autoscaler would drop or misread a tag. It is empty for a good hint, and for a tag
+// that is not meant as one.
+func Unusable(key, value string) string {
+	// The autoscaler finds the marker anywhere in a key, except for options.
+	_, rest, isHint := strings.Cut(key, hinttag.Prefix)
+	if !isHint {
+		return ""
+	}
+	family, name, _ := strings.Cut(rest, "/")
+	switch {
+	case family != "label" && family != "taint" && family != "resources" && family != "autoscaling-options":
+		return fmt.Sprintf("%q is none of label, taint, resources and autoscaling-options", family)
+	case name == "":
+		return "it has no name after " + family + "/"
+	case family == "taint":
+		if _, ok := fleet.TaintFromTag(name, value); !ok {
+			return fmt.Sprintf("%q is not value:Effect with NoSchedule, NoExecute or PreferNoSchedule", value)
+		}
+	case family == "resources":
+		if _, err := resource.ParseQuantity(value); err != nil {
+			return fmt.Sprintf("%q is not a Kubernetes quantity such as 100Gi", value)
+		}
+	case family == "autoscaling-options":
+		if !strings.HasPrefix(key, hinttag.OptionPrefix) {
+			return "an option's key must start with " + hinttag.OptionPrefix
+		}
+		return unusableOption(name, value)
+	}
+	return ""
+}
+
+func unusableOption(name, value string) string {
+	var err error
+	var want string
+	switch name {
+	case "scaledownutilizationthreshold", "scaledowngpuutilizationthreshold":
+		_, err = strconv.ParseFloat(value, 64)
+		want = "a number such as 0.5"
+	case "scaledownunneededtime", "scaledownunreadytime":
+		_, err = time.ParseDuration(value)
+		want = "a duration such as 10m"
+	case "ignoredaemonsetsutilization":
+		_, err = strconv.ParseBool(value)
+		want = "true or false"
+	default:
+		return fmt.Sprintf("the autoscaler's AWS provider reads no option %q", name)
+	}
+	if err != nil {
+		return fmt.Sprintf("%q is not %s", value, want)
+	}
+	return ""
+}

@@ -1,0 +1,45 @@
+package blueprint
+
+import (
+	"slices"
+	"strings"
+
+	"nodemeta/shared/userdata"
+)
+
+// OS is the operating system of one of the group's machines, or empty if nothing shows it.
+func (g Group) OS(m Machine) userdata.OS {
+	amiType := g.NodeGroup.AMIType
+	switch {
+	case strings.HasPrefix(amiType, "WINDOWS") || m.Image.Windows:
+		return userdata.Windows
+	case strings.HasPrefix(amiType, "BOTTLEROCKET") || strings.HasPrefix(m.Image.Name, "bottlerocket-"):
+		return userdata.Bottlerocket
+	case g.NodeGroup.ChoosesImage():
+		return userdata.Linux
+	}
+	return m.Boot.OS
+}
+
+// Windows reports whether every node of the group runs Windows.
+func (g Group) Windows() bool {
+	other := func(m Machine) bool { return g.OS(m) != userdata.Windows }
+	return len(g.Machines) > 0 && !slices.ContainsFunc(g.Machines, other)
+}
+
+// plainFamilies are the letters that start the names of instance types with no accelerator.
+var plainFamilies = []string{"a", "c", "d", "h", "hpc", "i", "im", "is", "m", "r", "t", "u", "x", "z"}
+
+func plainType(name string) bool {
+	digit := strings.IndexAny(name, "0123456789")
+	return digit > 0 && slices.Contains(plainFamilies, name[:digit])
+}
+
+// HintsNeedTypes reports whether describing the instance types could add a hint. A hint is the smallest amount
+// among the types, so one type with no accelerator settles that it could not.
+func (g Group) HintsNeedTypes() bool {
+	if len(g.TypeNames) == 0 {
+		return false
+	}
+	return g.Windows() || !slices.ContainsFunc(g.TypeNames, plainType)
+}

@@ -1,0 +1,130 @@
+// Package forecast works out the node that a group would really make: its labels, taints and resources, each with
+// its source. What cannot be known before the node boots is listed as unknown, and is never guessed.
+// It makes no call.
+package forecast
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"nodemeta/internal/blueprint"
+	"nodemeta/internal/hinttag"
+	"nodemeta/shared/declared"
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/keyrules"
+	"nodemeta/shared/userdata"
+)
+
+// Source is where a fact comes from. Users see it in a plan.
+type Source string
+
+// The sources, strongest first.
+const (
+	FromTag          Source = "node group tag"
+	FromAPI          Source = "API"
+	FromDeclaration  Source = "declaration"
+	FromUserData     Source = "user data"
+	FromDisk         Source = "disk"
+	FromAMI          Source = "AMI"
+	FromInstanceType Source = "instance type"
+	FromInterfaces   Source = "network interfaces"
+)
+
+// Fact is a label's value, or the allocatable amount of a resource as a Kubernetes quantity.
+type Fact struct {
+	Value  string
+	Source Source
+}
+
+// Taint is a taint that the node registers with, or that nodelabel gives it.
+type Taint struct {
+	fleet.Taint
+	Source Source
+}
+
+// AnyKey stands where even the key of a label or taint is unknown.
+const AnyKey = userdata.AnyKey
+
+// Unknown is a label, taint or resource that the node may have, with a value that cannot be known.
+type Unknown struct {
+	Family hinttag.Family
+	Key    string
+}
+
+// Keys lists the keys of the unknowns, sorted and once each.
+func Keys(unknowns []Unknown) (keys []string) {
+	for _, unknown := range unknowns {
+		keys = append(keys, unknown.Key)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// Node is the next node of a group. It leaves out what follows from the instance type and the zone alone, such as
+// CPU, memory and the well-known labels: those differ between the nodes of one group.
+type Node struct {
+	Labels    map[string]Fact
+	Taints    []Taint // by source, strongest first; one key may have several
+	Resources map[string]Fact
+
+	Unknown    []Unknown
+	Unreadable error    // why the user data could not be read at all
+	Refused    []string // label keys that make the kubelet exit
+}
+
+// Of forecasts a group's next node. The declarations are those that nodelabel will apply to it.
+func Of(group blueprint.Group, declarations declared.Set) Node {
+	node := Node{Labels: map[string]Fact{}, Resources: map[string]Fact{}}
+	if group.Managed() {
+		node.addNodeGroup(group.NodeGroup)
+	}
+	node.addLabels(FromDeclaration, declarations.Labels)
+	node.addTaints(FromDeclaration, declarations.Taints)
+	node.addUserData(group.Machines)
+	node.addStorage(group)
+	node.addPods(group.Machines)
+	node.addDevices(group)
+	node.addWindows(group)
+	return node
+}
+
+func (n *Node) addNodeGroup(nodeGroup fleet.NodeGroup) {
+	n.addLabels(FromAPI, map[string]string{
+		"eks.amazonaws.com/nodegroup":    nodeGroup.Name,
+		"eks.amazonaws.com/capacityType": cmp.Or(nodeGroup.CapacityType, "ON_DEMAND"),
+	})
+	n.addLabels(FromAPI, nodeGroup.Labels)
+	n.addTaints(FromAPI, nodeGroup.Taints)
+	for _, key := range slices.Sorted(maps.Keys(nodeGroup.Labels)) {
+		if keyrules.KubeletRefuses(key) {
+			n.Refused = append(n.Refused, key)
+		}
+	}
+}
+
+// addLabels leaves a key to the stronger source that has it already.
+func (n *Node) addLabels(source Source, labels map[string]string) {
+	for key, value := range labels {
+		if _, taken := n.Labels[key]; !taken {
+			n.Labels[key] = Fact{value, source}
+		}
+	}
+}
+
+func (n *Node) addTaints(source Source, taints []fleet.Taint) {
+	byValue := func(a, b fleet.Taint) int { return cmp.Compare(a.Value, b.Value) }
+	for _, taint := range slices.SortedStableFunc(slices.Values(taints), byValue) {
+		if taint.Effect.Strictness() > 0 {
+			n.Taints = append(n.Taints, Taint{taint, source})
+		}
+	}
+}
+
+func (n *Node) addUnknown(family hinttag.Family, keys ...string) {
+	for _, key := range keys {
+		if unknown := (Unknown{family, key}); !slices.Contains(n.Unknown, unknown) {
+			n.Unknown = append(n.Unknown, unknown)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package hintset
+
+import (
+	"maps"
+	"slices"
+
+	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/forecast"
+	"nodemeta/internal/hinttag"
+	"nodemeta/shared/fleet"
+)
+
+// builder takes the sources strongest first. The first to name a key has it.
+type builder struct {
+	policy Policy
+	others fleet.Tags
+	hints  map[string]Hint
+	set    Set
+}
+
+func (b *builder) add(hint Hint) (added bool) {
+	if _, taken := b.hints[hint.Key]; taken || b.policy.Skips(hinttag.Split(hint.Key)) {
+		return false
+	}
+	b.hints[hint.Key] = hint
+	return true
+}
+
+// addStated takes the hint tags on a node group, which the autoscaler does not read there. They beat the forecast.
+func (b *builder) addStated(nodeGroup fleet.NodeGroup) {
+	for _, key := range slices.Sorted(maps.Keys(nodeGroup.Tags)) {
+		tag := fleet.Tag{Key: key, Value: nodeGroup.Tags[key]}
+		family, name := hinttag.Split(key)
+		switch {
+		case autoscaler.Unusable(tag.Key, tag.Value) != "":
+			b.set.Unusable = append(b.set.Unusable, tag)
+		case family != hinttag.Copied:
+			inAPI := slices.ContainsFunc(nodeGroup.Taints, func(t fleet.Taint) bool {
+				return t.Key == name && autoscaler.ReadsAPITaint(t)
+			})
+			b.add(Hint{Tag: tag, Source: forecast.FromTag, Unseen: family == hinttag.Taint && !inAPI})
+		}
+	}
+}
+
+// addFact hints a label or a resource. One that we only derive from the machine gives way to anyone's usable tag.
+func (b *builder) addFact(key string, fact forecast.Fact) {
+	derived := fact.Source == forecast.FromAMI || hinttag.FamilyOf(key) == hinttag.Resource
+	if !derived || !b.givenByOthers(key) {
+		b.add(Hint{Tag: fleet.Tag{Key: key, Value: fact.Value}, Source: fact.Source})
+	}
+}
+
+// addTaint hints the strictest effect of a key, whichever source has it: a node gets them all, and a tag holds one.
+// Only a hint tag on the node group overrules that.
+func (b *builder) addTaint(taint forecast.Taint) {
+	hint := Hint{
+		Tag:    fleet.Tag{Key: hinttag.Taint.Key(taint.Key), Value: taint.TagValue()},
+		Source: taint.Source,
+		Unseen: taint.Source != forecast.FromAPI || !autoscaler.ReadsAPITaint(taint.Taint),
+	}
+	if b.add(hint) {
+		return
+	}
+	held, hinted := b.hints[hint.Key]
+	earlier, _ := fleet.TaintFromTag(taint.Key, held.Value)
+	if !hinted || held.Source == forecast.FromTag || earlier.Effect == taint.Effect {
+		return
+	}
+	if taint.Effect.Strictness() > earlier.Effect.Strictness() {
+		b.hints[hint.Key] = hint
+	}
+	if !slices.Contains(b.set.SeveralEffects, hint.Key) {
+		b.set.SeveralEffects = append(b.set.SeveralEffects, hint.Key)
+	}
+}
+
+// givenByOthers reports whether someone else's tag on the group already tells the autoscaler about the key.
+func (b *builder) givenByOthers(key string) bool {
+	theirs, ok := b.others.Get(key)
+	return ok && autoscaler.Unusable(key, theirs.Value) == ""
+}
+
+// findUnusable lists others' unusable hints, apart from those that we are about to adopt.
+func (b *builder) findUnusable() {
+	for _, tag := range b.others {
+		_, wanted := b.hints[tag.Key]
+		adopted := wanted && b.policy.Adopt
+		if !adopted && autoscaler.Unusable(tag.Key, tag.Value) != "" {
+			b.set.Unusable = append(b.set.Unusable, tag)
+		}
+	}
+}
+
+// settles reports whether a hint, someone else's tag or a skip list answers for what the forecast cannot know.
+func (b *builder) settles(unknown forecast.Unknown) bool {
+	if unknown.Key == forecast.AnyKey {
+		return false
+	}
+	key := unknown.Family.Key(unknown.Key)
+	_, hinted := b.hints[key]
+	return hinted || b.givenByOthers(key) || b.policy.Skips(unknown.Family, unknown.Key)
+}

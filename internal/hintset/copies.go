@@ -1,0 +1,30 @@
+package hintset
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/forecast"
+	"nodemeta/internal/hinttag"
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/glob"
+)
+
+// neverCopied are keys that mean something to AWS, EKS, the autoscaler or nodemeta.
+// The autoscaler makes a label of the last two wherever in a key they stand.
+var neverCopied = glob.List{
+	"aws:*", "nodemeta:*", fleet.ClusterKeyPrefix + "*", "k8s.io/cluster-autoscaler/*",
+	"*" + autoscaler.LabelMarker + "*", "*" + hinttag.Prefix + "*",
+}
+
+// Copies picks the node group's tags that go to its Auto Scaling group as they are.
+func Copies(nodeGroup fleet.NodeGroup, keys glob.List) (copies []Hint) {
+	for _, key := range slices.Sorted(maps.Keys(nodeGroup.Tags)) {
+		if keys.Match(key) && !neverCopied.Match(strings.ToLower(key)) {
+			copies = append(copies, Hint{Tag: fleet.Tag{Key: key, Value: nodeGroup.Tags[key]}, Source: forecast.FromTag})
+		}
+	}
+	return copies
+}

@@ -1,0 +1,46 @@
+package hintset
+
+import (
+	"nodemeta/internal/blueprint"
+	"nodemeta/internal/hinttag"
+	"nodemeta/shared/declared"
+	"nodemeta/shared/glob"
+	"nodemeta/shared/settings"
+)
+
+// BootTaints match the taints that a node loses once it is ready. They get no hint, because a hint for one
+// would block scale-ups that work without it.
+var BootTaints = glob.List{
+	"*not-ready*", "*notready*", "*startup*", "*uninitialized", "*unregistered", "ignore-taint.*", "readiness.k8s.io/*",
+}
+
+// Policy is the settings that bear on hints.
+type Policy struct {
+	SkipLabels, SkipTaints glob.List
+	Adopt                  bool
+}
+
+// PolicyOf picks those settings.
+func PolicyOf(s settings.Settings) Policy {
+	return Policy{SkipLabels: s.SkipLabels, SkipTaints: s.SkipTaints, Adopt: s.Adopt}
+}
+
+// Skips reports whether a label or taint with this name never gets a hint.
+func (p Policy) Skips(family hinttag.Family, name string) bool {
+	switch family {
+	case hinttag.Label:
+		return p.SkipLabels.Match(name)
+	case hinttag.Taint:
+		return BootTaints.Match(name) || p.SkipTaints.Match(name)
+	}
+	return false
+}
+
+// Declarations are the labels and taints that nodelabel will give the group's nodes. Where it does not act, no node
+// would get them.
+func Declarations(group blueprint.Group, s settings.Settings) declared.Set {
+	if !s.LabelsNodesIn(group.Cluster()) {
+		return declared.Set{}
+	}
+	return declared.Read(group.OwnerTags(), s.NodeLabelKeys)
+}
