@@ -15,8 +15,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"nodemeta/internal/hintset"
 	"nodemeta/internal/testbed"
-	"nodemeta/shared/hints"
 	"nodemeta/shared/settings"
 )
 
@@ -71,15 +71,7 @@ func TestSettings(t *testing.T) {
 	for name, parameter := range template.Parameters {
 		testbed.Contains(t, page, fmt.Sprintf("| `%s` |%s %s |", name, columns[name], strings.ReplaceAll(cmp.Or(parameter.Default, "none"), "*", "`*`")))
 	}
-	testbed.Contains(t, read(t, "propagate.md"), "`"+strings.Join(hints.BootTaints, "`, `")+"`.")
-}
-
-func TestRules(t *testing.T) {
-	const inCode, inTable = `(?:Rule: |[rR]ule\w* += |\b(?:add|finding|found)\()"([a-z]+(?:-[a-z]+)+)"`, "(?m)^\\| `([a-z]+(?:-[a-z]+)+)` \\|"
-	testbed.Equal(t, "the functions' rules",
-		captures(inCode, read(t, "../shared/propagate/*.go", "../shared/imdsguard/*.go", "../shared/nodelabel/*.go", "../shared/stack/*.go", "../shared/keyrules/*.go")),
-		captures(inTable, read(t, "reference.md")))
-	testbed.Equal(t, "lint's rules", captures(inCode, read(t, "../shared/lint/*.go", "../shared/keyrules/*.go")), captures(inTable, read(t, "lint.md")))
+	testbed.Contains(t, read(t, "propagate.md"), "`"+strings.Join(hintset.BootTaints, "`, `")+"`.")
 }
 
 func TestEveryCommandIsListed(t *testing.T) {

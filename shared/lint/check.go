@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"nodemeta/internal/rules"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/keyrules"
 	"nodemeta/shared/manifest"
@@ -38,8 +39,9 @@ func check(name string, file *manifest.File, karpenter keyrules.Karpenter) *chec
 	c := &checker{name: name, file: file, karpenter: karpenter, excerpts: map[string]string{}, seen: map[string]int{}}
 	for _, c.resource = range file.Resources {
 		for _, flaw := range c.resource.Flaws {
-			c.add(finding.Finding{Rule: ruleMalformed, Severity: finding.Error, Line: flaw.Line, Keys: flaw.Keys,
-				Message: flaw.Problem, Fix: flaw.Fix, Muted: c.allowed(ruleMalformed, flaw.Line)})
+			c.add(finding.Finding{Rule: rules.MalformedField.Name, Severity: rules.MalformedField.Severity,
+				Line: flaw.Line, Keys: flaw.Keys,
+				Message: flaw.Problem, Fix: flaw.Fix, Muted: c.allowed(rules.MalformedField, flaw.Line)})
 		}
 		c.labels()
 		c.taints()
@@ -66,22 +68,22 @@ func (c *checker) add(f finding.Finding) {
 }
 
 // report adds a finding about one entry, on the line of its key.
-func (c *checker) report(rule string, severity finding.Severity, e manifest.Entry, message, fix string) {
-	c.reportAt(e.Key, rule, severity, e, message, fix)
+func (c *checker) report(rule rules.Rule, e manifest.Entry, message, fix string) {
+	c.reportAt(e.Key, rule, e, message, fix)
 }
 
 // reportAt is report for a fault in one part of an entry, which may have a line of its own.
-func (c *checker) reportAt(part manifest.Text, rule string, severity finding.Severity, e manifest.Entry, message, fix string) {
+func (c *checker) reportAt(part manifest.Text, rule rules.Rule, e manifest.Entry, message, fix string) {
 	line := cmp.Or(part.Line, e.Key.Line)
-	c.add(finding.Finding{Rule: rule, Severity: severity, Line: line, Keys: []string{e.Key.Value}, Message: message, Fix: fix,
+	c.add(finding.Finding{Rule: rule.Name, Severity: rule.Severity, Line: line, Keys: []string{e.Key.Value}, Message: message, Fix: fix,
 		Muted: c.allowed(rule, line, e.Key.Line, e.FieldLine)})
 }
 
 // reportAll adds one finding for entries that share a cause. Those that a comment allows get a muted one of
 // their own, so that the comment hides no other key.
-func (c *checker) reportAll(rule string, severity finding.Severity, entries []manifest.Entry, message func(keys string) string, fix string) {
+func (c *checker) reportAll(rule rules.Rule, entries []manifest.Entry, message func(keys string) string, fix string) {
 	for _, muted := range []bool{false, true} {
-		f := finding.Finding{Rule: rule, Severity: severity, Fix: fix, Muted: muted}
+		f := finding.Finding{Rule: rule.Name, Severity: rule.Severity, Fix: fix, Muted: muted}
 		for _, e := range entries {
 			if c.allowed(rule, e.Key.Line, e.FieldLine) == muted {
 				if f.Keys == nil {
@@ -103,10 +105,10 @@ const keysShown = 2
 var allowComment = regexp.MustCompile(`(?:^|\s)#\s*nodemeta:allow\s+([a-z-]+(?:,\s*[a-z-]+)*)`)
 
 // allowed looks for a comment that names the rule, on any of the lines or alone on the line above.
-func (c *checker) allowed(rule string, lines ...int) bool {
+func (c *checker) allowed(rule rules.Rule, lines ...int) bool {
 	names := func(text string) bool {
 		comment := allowComment.FindStringSubmatch(text)
-		return comment != nil && slices.Contains(strings.Fields(strings.ReplaceAll(comment[1], ",", " ")), rule)
+		return comment != nil && slices.Contains(strings.Fields(strings.ReplaceAll(comment[1], ",", " ")), rule.Name)
 	}
 	return slices.ContainsFunc(lines, func(line int) bool {
 		own, _ := c.file.Line(line)

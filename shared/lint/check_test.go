@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"nodemeta/internal/rules"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -46,8 +48,8 @@ func runCases(t *testing.T, cases []checkCase) {
 				t.Fatalf("checked %d resources: %v", report.Summary.Resources, report.Failures)
 			}
 			for _, f := range report.Findings {
-				if ruleSummaries[f.Rule] == "" || f.Fix == "" {
-					t.Errorf("%s lacks a summary or a fix", f.Rule)
+				if rule, _ := rules.Named(f.Rule); rule.From&rules.Lint == 0 || f.Fix == "" {
+					t.Errorf("%s is no rule of lint, or lacks a fix", f.Rule)
 				}
 			}
 			if diff := cmp.Diff(test.want, brief(report)); diff != "" {

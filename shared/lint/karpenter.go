@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"nodemeta/internal/rules"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/keyrules"
 	"nodemeta/shared/manifest"
@@ -35,7 +36,7 @@ func (c *checker) poolLabel(label manifest.Entry) {
 	case !verdict.Passes():
 		c.restricted("label", label)
 	case c.resource.Kind == manifest.NodePool && c.versions().PassesToKubelet(key):
-		c.report(ruleKubelet, finding.Warning, label,
+		c.report(rules.KubeletLabel.As(finding.Warning), label,
 			fmt.Sprintf("Karpenter before 1.9 admits the label %s but likely hands it to the kubelet, which refuses it; if so, %s.", finding.Quote(key), neverJoin),
 			ownDomain+", or Karpenter 1.9 or later.")
 	}
@@ -51,7 +52,7 @@ func (c *checker) restricted(what string, e manifest.Entry) {
 		fix = ownDomain + ", or Karpenter " + since + " or later with its CRDs." + versionAdvice(verdict)
 	}
 	severity, message := refusal(layer, what, e.Key.Value, verdict, poolRefused)
-	c.report(ruleKarpenterLabel, severity, e, message, fix)
+	c.report(rules.KarpenterLabel.As(severity), e, message, fix)
 }
 
 func versionAdvice(verdict keyrules.Verdict) string {
@@ -66,7 +67,7 @@ func (c *checker) injected(layer string, verdict keyrules.Verdict, label manifes
 	fix := "Remove it with nodemeta lint --fix"
 	if !label.Removable() {
 		fix = "Remove it by hand (--fix leaves what a YAML anchor shares)"
-	} else if !c.allowed(ruleInjected, label.Key.Line) {
+	} else if !c.allowed(rules.InjectedLabel, label.Key.Line) {
 		c.removable = append(c.removable, removal{c.resource.Name, label})
 	}
 	fix += ", or set skipSpecTemplateLabels in Spinnaker (1.35 and later)"
@@ -74,7 +75,7 @@ func (c *checker) injected(layer string, verdict keyrules.Verdict, label manifes
 		fix += ", or use Karpenter 1.9 or later"
 	}
 	severity, message := refusal(layer, "label", label.Key.Value, verdict, poolRefused)
-	c.report(ruleInjected, severity, label, message+" Deploy tools such as Spinnaker inject this label.", fix+"."+versionAdvice(verdict))
+	c.report(rules.InjectedLabel.As(severity), label, message+" Deploy tools such as Spinnaker inject this label.", fix+"."+versionAdvice(verdict))
 }
 
 func (c *checker) requirements() {
@@ -91,8 +92,8 @@ func (c *checker) requirements() {
 		}
 	}
 	if c.resource.APIVersion != "" {
-		c.atMost(ruleKarpenterLimit, maxPoolKeys, c.resource.Labels, "Karpenter", "labels", poolRefused)
-		c.atMost(ruleKarpenterLimit, maxPoolKeys, keys, "Karpenter", "requirements", poolRefused)
+		c.atMost(rules.KarpenterLimit, maxPoolKeys, c.resource.Labels, "Karpenter", "labels", poolRefused)
+		c.atMost(rules.KarpenterLimit, maxPoolKeys, keys, "Karpenter", "requirements", poolRefused)
 	}
 }
 
@@ -100,6 +101,6 @@ func (c *checker) nodeClassTag(tag manifest.Entry) {
 	verdict := c.versions().NodeClassTag(tag.Key.Known(), c.resource.APIVersion)
 	if !verdict.Passes() {
 		severity, message := refusal("Karpenter", "tag", tag.Key.Value, verdict, "the EC2NodeClass is not applied")
-		c.report(ruleKarpenterTag, severity, tag, message, "Remove it from spec.tags: Karpenter tags its instances for the cluster itself."+versionAdvice(verdict))
+		c.report(rules.KarpenterTag.As(severity), tag, message, "Remove it from spec.tags: Karpenter tags its instances for the cluster itself."+versionAdvice(verdict))
 	}
 }

@@ -3,6 +3,7 @@ package lint
 import (
 	"fmt"
 
+	"nodemeta/internal/rules"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/keyrules"
@@ -43,7 +44,7 @@ func (c *checker) wellFormed(what string, e manifest.Entry) bool {
 		return false
 	}
 	if err := keyrules.KeySyntax(e.Key.Value); err != nil {
-		c.report(ruleKeySyntax, finding.Error, e,
+		c.report(rules.KeySyntax, e,
 			fmt.Sprintf("Kubernetes refuses the %s key %s because %v, so no node can have it.", what, finding.Quote(e.Key.Value), err),
 			"Write the key as name or example.com/name.")
 		return false
@@ -57,7 +58,7 @@ func (c *checker) value(what string, e manifest.Entry) {
 		return
 	}
 	if err := keyrules.ValueSyntax(e.Value.Value); err != nil {
-		c.reportAt(e.Value, ruleValueSyntax, finding.Error, e,
+		c.reportAt(e.Value, rules.ValueSyntax, e,
 			fmt.Sprintf("Kubernetes refuses the value of the %s %s because %v, so no node can have it.", what, finding.Quote(e.Key.Value), err),
 			valueFix)
 	}
@@ -72,7 +73,7 @@ func (c *checker) unquoted(what string, e manifest.Entry) bool {
 	if c.resource.Eksctl {
 		severity, consequence = finding.Warning, "eksctl likely refuses the file or changes the value"
 	}
-	c.reportAt(e.Value, ruleUnquoted, severity, e,
+	c.reportAt(e.Value, rules.UnquotedValue.As(severity), e,
 		fmt.Sprintf("The value of the %s %s is read as a %s and not as text, so %s.", what, finding.Quote(e.Key.Value), e.Value.Bare, consequence),
 		"Put it in quotes: "+finding.Quote(e.Value.Value)+".")
 	return true
@@ -80,7 +81,7 @@ func (c *checker) unquoted(what string, e manifest.Entry) bool {
 
 func (c *checker) managedLabel(label manifest.Entry) {
 	if label.Value.Value == "" && !label.Value.Unresolved {
-		c.report(ruleEmptyValue, finding.Error, label,
+		c.report(rules.EmptyValue, label,
 			fmt.Sprintf("EKS refuses the label %s because its value is empty, so %s.", finding.Quote(label.Key.Value), groupRefused),
 			`Give it a value, such as "true".`)
 	}
@@ -96,10 +97,10 @@ func (c *checker) eksKey(what string, e manifest.Entry, verdict keyrules.Verdict
 	}
 	severity, message := refusal("EKS", what, e.Key.Value, verdict, groupRefused)
 	if verdict.Outcome == keyrules.Refused {
-		c.report(ruleEKSReserved, severity, e, message, fix)
+		c.report(rules.EKSReserved.As(severity), e, message, fix)
 		return true
 	}
-	c.report(ruleEKSLimit, severity, e, message, "Shorten the key.")
+	c.report(rules.EKSLimit.As(severity), e, message, "Shorten the key.")
 	return false
 }
 
@@ -116,7 +117,7 @@ func (c *checker) kubeletLabel(label manifest.Entry) {
 		layer, consequence = "eksctl, like the kubelet,", groupRefused
 	}
 	severity, message := refusal(layer, "label", label.Key.Value, verdict, consequence)
-	c.report(ruleKubelet, severity, label, message, fix)
+	c.report(rules.KubeletLabel.As(severity), label, message, fix)
 }
 
 // declare is the fix for a reserved key on a group.

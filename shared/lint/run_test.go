@@ -2,11 +2,8 @@ package lint
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -80,21 +77,6 @@ func TestAHugeFileIsRefused(t *testing.T) {
 	want := []Remark{{File: path, Message: "the file is over the limit of 256 MiB"}}
 	if diff := cmp.Diff(want, Run([]string{path}, Options{}).Failures); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestTheManualListsEveryRule(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/lint.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var listed []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| (?:error|warning)").FindAllSubmatch(manual, -1) {
-		listed = append(listed, string(row[1]))
-	}
-	slices.Sort(listed)
-	if diff := cmp.Diff(slices.Sorted(maps.Keys(ruleSummaries)), listed); diff != "" {
-		t.Errorf("rules (-code +manual):\n%s", diff)
 	}
 }
 

@@ -1,11 +1,11 @@
 package lint
 
 import (
-	"maps"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"nodemeta/internal/rules"
 )
 
 // SARIF is a log in SARIF 2.1.0, ready for encoding/json.
@@ -85,8 +85,8 @@ func notice(level string, at Remark) sarifNotice {
 func (r *Report) SARIF() SARIF {
 	run := sarifRun{Results: []sarifResult{}, Invocations: []sarifInvocation{{Successful: len(r.Failures) == 0}}}
 	run.Tool.Driver.Name = "nodemeta"
-	for _, rule := range slices.Sorted(maps.Keys(ruleSummaries)) {
-		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{rule, sarifText{ruleSummaries[rule]}})
+	for _, rule := range rules.From(rules.Lint) {
+		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{rule.Name, sarifText{rule.Summary}})
 	}
 	for _, failure := range r.Failures {
 		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications, notice("error", failure))

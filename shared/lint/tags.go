@@ -6,9 +6,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/declaration"
+	"nodemeta/internal/hinttag"
+	"nodemeta/internal/rules"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
-	"nodemeta/shared/hints"
 	"nodemeta/shared/imds"
 	"nodemeta/shared/keyrules"
 	"nodemeta/shared/manifest"
@@ -31,7 +34,7 @@ func (c *checker) tags() {
 			c.declaration(tag.Entry)
 		}
 	}
-	c.atMost(ruleTagLimit, fleet.MaxTags, c.countedTags(), "AWS", "tags", tagRefused)
+	c.atMost(rules.TagLimit.As(finding.Error), fleet.MaxTags, c.countedTags(), "AWS", "tags", tagRefused)
 }
 
 // countedTags are those that count against AWS's limit.
@@ -46,24 +49,24 @@ func (c *checker) countedTags() []manifest.Entry {
 }
 
 func (c *checker) awsTag(tag manifest.Entry) {
-	rule, fix, verdict := ruleTagKey, "Choose another key.", keyrules.Tag(tag.Key.Value)
+	rule, fix, verdict := rules.TagKey, "Choose another key.", keyrules.Tag(tag.Key.Value)
 	if utf8.RuneCountInString(tag.Key.Value) > fleet.MaxKeyLength {
-		rule, fix = ruleTagTooLong, "Shorten the key."
+		rule, fix = rules.TagTooLong, "Shorten the key."
 	} else if length := utf8.RuneCountInString(tag.Value.Value); length > fleet.MaxValueLength && !tag.Value.Unresolved {
-		rule, fix = ruleTagTooLong, "Shorten the value."
+		rule, fix = rules.TagTooLong, "Shorten the value."
 		verdict = keyrules.Verdict{Outcome: keyrules.Refused, Reason: fmt.Sprintf("a value has at most %d characters, and this has %d", fleet.MaxValueLength, length)}
 	}
 	if !verdict.Passes() {
 		severity, message := refusal("AWS", "tag", tag.Key.Value, verdict, tagRefused)
-		c.report(rule, severity, tag, message, fix)
+		c.report(rule.As(severity), tag, message, fix)
 	}
 }
 
-// unusable is hints.Unusable for a tag whose value may be unresolved. A reason that
+// unusable is autoscaler.Unusable for a tag whose value may be unresolved. A reason that
 // holds for two different values lies in the key.
 func unusable(tag manifest.Entry) string {
-	reason := hints.Unusable(tag.Key.Value, tag.Value.Value)
-	if tag.Value.Unresolved && reason != hints.Unusable(tag.Key.Value, tag.Value.Value+"?") {
+	reason := autoscaler.Unusable(tag.Key.Value, tag.Value.Value)
+	if tag.Value.Unresolved && reason != autoscaler.Unusable(tag.Key.Value, tag.Value.Value+"?") {
 		return ""
 	}
 	return reason
@@ -71,38 +74,31 @@ func unusable(tag manifest.Entry) string {
 
 func (c *checker) hint(tag manifest.Entry) {
 	if reason := unusable(tag); reason != "" {
-		c.report(ruleUnusable, finding.Warning, tag,
+		c.report(rules.TagUnusable, tag,
 			fmt.Sprintf("Cluster Autoscaler drops or misreads the hint %s because %s, so the group may not scale from zero.", finding.Quote(tag.Key.Value), reason),
 			"Correct the tag, or remove it and let nodemeta write the hints.")
 	}
 }
 
-// declaration checks a tag that asks nodelabel for a label or a taint.
+// declaration checks a tag that asks nodelabel for a label or a taint, as nodelabel will.
 func (c *checker) declaration(tag manifest.Entry) {
-	key, isLabel := strings.CutPrefix(tag.Key.Value, fleet.DeclaredLabel)
-	value, isTaint := tag.Value.Value, false
-	if !isLabel {
-		if key, isTaint = strings.CutPrefix(key, fleet.DeclaredTaint); !isTaint {
-			return
+	for _, fault := range declaration.Check(tag.Key.Value, tag.Value.Value) {
+		if tag.Value.Unresolved && (fault.Part == declaration.Value || fault.Part == declaration.Effect) {
+			continue
 		}
-	}
-	fault := func(rule, reason, fix string) {
-		c.report(rule, finding.Error, tag, fmt.Sprintf("nodelabel cannot apply the tag %s because %s.", finding.Quote(tag.Key.Value), reason), fix)
-	}
-	if err := keyrules.KeySyntax(key); err != nil {
-		fault(ruleKeySyntax, err.Error(), "After the prefix, write the key as name or example.com/name.")
-	}
-	if tag.Value.Unresolved {
-		return
-	}
-	if isTaint {
-		taint, ok := fleet.TaintFromTag(key, value)
-		if value = taint.Value; !ok {
-			fault(ruleEffect, "its value has no effect in Kubernetes spelling", "Write value:Effect or :Effect, with "+respell(string(taint.Effect), kubernetesEffects)+".")
+		rule, fix := rules.DeclarationInvalid, "Remove the tag, or declare another key."
+		switch fault.Part {
+		case declaration.Key:
+			rule, fix = rules.KeySyntax, "After the prefix, write the key as name or example.com/name."
+		case declaration.Value:
+			rule, fix = rules.ValueSyntax, valueFix
+		case declaration.Effect:
+			_, effect, _ := strings.Cut(tag.Value.Value, ":")
+			rule = rules.EffectSpelling
+			fix = "Write value:Effect or :Effect, with " + respell(effect, kubernetesEffects) + "."
 		}
-	}
-	if err := keyrules.ValueSyntax(value); err != nil {
-		fault(ruleValueSyntax, err.Error(), valueFix)
+		message := fmt.Sprintf("nodelabel cannot apply the tag %s because %v.", finding.Quote(tag.Key.Value), fault.Reason)
+		c.report(rule, tag, message, fix)
 	}
 }
 
@@ -129,14 +125,14 @@ func (c *checker) instanceTags() {
 		case !tag.OnInstances:
 		case source != "" && !imds.LegalKey(tag.Key.Known()):
 			illegal = append(illegal, tag.Entry)
-		case strings.Contains(key, hints.Prefix) || strings.HasPrefix(key, "nodemeta:"):
+		case strings.Contains(key, hinttag.Prefix) || strings.HasPrefix(key, "nodemeta:"):
 			misplaced = append(misplaced, tag.Entry)
 		}
 	}
-	c.reportAll(ruleMetadataTags, finding.Error, illegal, func(keys string) string {
+	c.reportAll(rules.MetadataTagConflict, illegal, func(keys string) string {
 		return fmt.Sprintf("EC2 refuses an instance tagged with %s because %s instance metadata tags, where %s, so every launch fails.", keys, source, keyrules.MetadataKeys)
 	}, "Set InstanceMetadataTags to disabled, or keep such keys off instances. Kubernetes needs "+fleet.ClusterKeyPrefix+"* there, so never remove that one.")
-	c.reportAll(ruleOnInstances, finding.Warning, misplaced, func(keys string) string {
+	c.reportAll(rules.TagOnInstances, misplaced, func(keys string) string {
 		return "Instances would be tagged with " + keys + ", though only a group's tag has any effect. If metadata tags are ever on, EC2 refuses an instance that has a key with a slash."
 	}, c.keepOffInstances())
 }

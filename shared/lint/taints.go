@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodemeta/internal/rules"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/keyrules"
@@ -36,16 +37,16 @@ func (c *checker) taints() {
 			c.eksKey("taint", taint, keyrules.EKSTaint(taint.Key.Value), c.declare(fleet.DeclaredTaint, taint))
 		}
 		if r.APIVersion != "" && taint.Value.Set && taint.Value.Value == "" {
-			c.reportAt(taint.Value, ruleEmptyValue, finding.Error, taint,
+			c.reportAt(taint.Value, rules.EmptyValue, taint,
 				fmt.Sprintf("Karpenter refuses the taint %s because its value is given but empty, so %s.", finding.Quote(taint.Key.Value), poolRefused),
 				"Leave the value out.")
 		}
 	}
 	if managed {
-		c.atMost(ruleEKSLimit, maxGroupTaints, taints, "EKS", "taints", groupRefused)
+		c.atMost(rules.EKSLimit, maxGroupTaints, taints, "EKS", "taints", groupRefused)
 	}
 	if r.EksctlHints {
-		c.reportAll(ruleUnusable, finding.Warning, taints, func(keys string) string {
+		c.reportAll(rules.TagUnusable, taints, func(keys string) string {
 			return "With propagateASGTags, eksctl writes taint hints with no effect, so Cluster Autoscaler drops " + keys + "."
 		}, "Remove propagateASGTags, and let nodemeta write the hints.")
 	}
@@ -64,11 +65,11 @@ func (c *checker) validTaints(taints []manifest.Taint, layer string, effects []s
 		switch identity := [2]string{key, effect}; {
 		case taint.Effect.Unresolved:
 		case !slices.Contains(effects, effect):
-			c.reportAt(taint.Effect, ruleEffect, finding.Error, taint.Entry,
+			c.reportAt(taint.Effect, rules.EffectSpelling, taint.Entry,
 				fmt.Sprintf("%s refuses the taint %s because it knows no effect %s, so no node gets it.", layer, finding.Quote(key), finding.Quote(effect)),
 				"Write the effect as "+respell(effect, effects)+".")
 		case seen[identity]:
-			c.report(ruleDuplicateTaint, finding.Error, taint.Entry,
+			c.report(rules.TaintDuplicate, taint.Entry,
 				fmt.Sprintf("Kubernetes refuses a second taint with the key %s and the effect %s, so no node can have both.", finding.Quote(key), effect),
 				"Remove one of them.")
 		default:

@@ -1,0 +1,50 @@
+package rules
+
+import "nodemeta/shared/finding"
+
+// The rules about a group's hints and the tags that hold them.
+var (
+	TagConflict = define(Rule{
+		Name: "tag-conflict", From: Propagate, Severity: finding.Warning,
+		Summary: "Someone else's tag has the key of a hint, and another value",
+	})
+	TagLimit = define(Rule{
+		Name: "tag-limit", From: Propagate | Lint, Severity: finding.Warning,
+		Exception: "an error if a taint is left out, or if a file has over 50 tags",
+		Summary:   "There are too many tags, or no room for every hint",
+	})
+	TagTooLong = define(Rule{
+		Name: "tag-too-long", From: Propagate | Lint, Severity: finding.Warning,
+		Exception: "an error for a taint's hint on a live group, and for a tag in a file",
+		Summary:   "A tag, or the hint for a label or taint, is too long",
+	})
+	TagUnusable = define(Rule{
+		Name: "tag-unusable", From: Propagate | Lint, Severity: finding.Warning,
+		Summary: "Cluster Autoscaler would drop or misread a hint",
+	})
+	TaintEffects = define(Rule{
+		Name: "taint-effects", From: Propagate, Severity: finding.Warning,
+		Summary: "One taint key has several effects, and only the strictest is hinted",
+	})
+	UserDataUnknown = define(Rule{
+		Name: "userdata-unknown", From: Propagate, Severity: finding.Warning,
+		Summary: "A label or taint is computed at boot, or the user data cannot be read",
+	})
+	KubeletLabel = define(Rule{
+		Name: "kubelet-label", From: Propagate | Lint, Severity: finding.Error,
+		Exception: "a warning on a NodePool",
+		Summary:   "The kubelet refuses a reserved label",
+	})
+	LedgerUnreadable = define(Rule{
+		Name: "ledger-unreadable", From: Propagate, Severity: finding.Error,
+		Summary: "The ledger tag is damaged or from a newer release, so nothing is written",
+	})
+	WriteRefused = define(Rule{
+		Name: "write-refused", From: Propagate, Severity: finding.Error,
+		Summary: "IAM, a service control policy or a tag policy refused a write",
+	})
+	NotSaved = define(Rule{
+		Name: "not-saved", From: Propagate, Severity: finding.Warning,
+		Summary: "The folder given with --from lacks something",
+	})
+)

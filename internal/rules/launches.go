@@ -1,0 +1,16 @@
+package rules
+
+import "nodemeta/shared/finding"
+
+// The rules about launches that fail.
+var (
+	MetadataTagConflict = define(Rule{
+		Name: "imds-tag-conflict", From: ImdsGuard | Lint, Severity: finding.Error,
+		Exception: "a warning for a live template that no broken group uses",
+		Summary:   "Instance metadata tags are on, and a tag key is illegal there",
+	})
+	MetadataSettingUnknown = define(Rule{
+		Name: "imds-setting-unknown", From: ImdsGuard, Severity: finding.Warning,
+		Summary: "A tag key is illegal under metadata tags, and the account default cannot be read",
+	})
+)
