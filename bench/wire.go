@@ -13,11 +13,13 @@ import (
 	"strings"
 	"time"
 
+	"nodemeta/internal/account"
+	"nodemeta/internal/hinttag"
 	"nodemeta/internal/loopback"
+	"nodemeta/internal/run"
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/function"
-	"nodemeta/shared/hints"
 	"nodemeta/shared/propagate"
 	"nodemeta/shared/settings"
 )
@@ -49,14 +51,14 @@ func measureWire(r results) error {
 	create := "autoscaling create-auto-scaling-group --launch-template LaunchTemplateName=nodes --min-size 0 --max-size 1 --availability-zones eu-west-1a --auto-scaling-group-name " + group
 	write := "autoscaling create-or-update-tags --tags"
 	for _, label := range "abcdefghij" {
-		write += fmt.Sprintf(" ResourceId=%s,ResourceType=auto-scaling-group,Key=%s%c,Value=1,PropagateAtLaunch=false", group, hints.LabelPrefix, label)
+		write += fmt.Sprintf(" ResourceId=%s,ResourceType=auto-scaling-group,Key=%s%c,Value=1,PropagateAtLaunch=false", group, hinttag.LabelPrefix, label)
 	}
 
 	s, _ := settings.Load(func(string) string { return "" }) // the defaults are valid
 	cfg, fault := cloud.Config(context.Background(), "", "")
 	err = errors.Join(err, fault)
-	warm := function.New("propagate", s, function.Live(cfg), io.Discard, func(s settings.Settings, env function.Environment) function.Handler {
-		return propagate.New(s, env.Cloud(s), env.Queue(s))
+	warm := function.Wire("propagate", s, account.Live(cfg), io.Discard, func(s settings.Settings, acct account.Account) run.Handler {
+		return propagate.New(s, acct.Cloud(s), acct.Queue(s))
 	})
 	onAFreshGroup := func(tag func()) time.Duration {
 		aws(create)

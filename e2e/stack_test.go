@@ -10,8 +10,8 @@ import (
 
 	"github.com/aws/smithy-go/encoding/cbor"
 
+	"nodemeta/internal/hinttag"
 	"nodemeta/internal/testbed"
-	"nodemeta/shared/hints"
 )
 
 func TestPropagateFromDeployToRemoval(t *testing.T) {
@@ -35,13 +35,13 @@ func TestPropagateFromDeployToRemoval(t *testing.T) {
 	invoke(testbed.NodeGroupUpdated("prod", "web"))
 	testbed.Equal(t, "tags before the message is delivered", before, tags())
 	testbed.Equal(t, "messages", 1, a.poll(queue, invoke))
-	testbed.Contains(t, tags(), hints.LabelPrefix+"pool\tweb\tFalse", hints.TaintPrefix+"dedicated\t:NoSchedule\tFalse", "nodemeta:managed\tv1:")
+	testbed.Contains(t, tags(), hinttag.LabelPrefix+"pool\tweb\tFalse", hinttag.TaintPrefix+"dedicated\t:NoSchedule\tFalse", "nodemeta:managed\tv1:")
 	testbed.Contains(t, a.nodemeta(0, "plan --stack nodemeta"), "0 to set and 0 to delete")
 
-	a.aws("autoscaling delete-tags --tags ResourceType=auto-scaling-group,Key=" + hints.LabelPrefix + "pool,ResourceId=" + group)
+	a.aws("autoscaling delete-tags --tags ResourceType=auto-scaling-group,Key=" + hinttag.LabelPrefix + "pool,ResourceId=" + group)
 	testbed.Contains(t, a.nodemeta(0, "apply --stack nodemeta --yes"), "Queued 1 group")
 	testbed.Equal(t, "messages", 1, a.poll(queue, invoke))
-	testbed.Contains(t, tags(), hints.LabelPrefix+"pool\tweb")
+	testbed.Contains(t, tags(), hinttag.LabelPrefix+"pool\tweb")
 
 	a.nodemeta(0, "remove --yes")
 	testbed.Equal(t, "tags after remove", before, tags())

@@ -2,13 +2,15 @@
 package main
 
 import (
+	"nodemeta/internal/account"
+	"nodemeta/internal/run"
 	"nodemeta/shared/function"
 	"nodemeta/shared/imdsguard"
 	"nodemeta/shared/settings"
 )
 
-func main() { function.Start("imdsguard", build) }
+func main() { function.Serve("imdsguard", build) }
 
-func build(s settings.Settings, env function.Environment) function.Handler {
-	return imdsguard.New(env.Cloud(s))
+func build(s settings.Settings, acct account.Account) run.Handler {
+	return imdsguard.New(acct.Cloud(s))
 }

@@ -2,17 +2,19 @@
 package main
 
 import (
+	"nodemeta/internal/account"
+	"nodemeta/internal/run"
 	"nodemeta/shared/function"
 	"nodemeta/shared/nodelabel"
 	"nodemeta/shared/sandbox/kube"
 	"nodemeta/shared/settings"
 )
 
-func main() { function.Start("nodelabel", build) }
+func main() { function.Serve("nodelabel", build) }
 
-func build(s settings.Settings, env function.Environment) function.Handler {
-	if env.Sandbox != nil {
-		return nodelabel.New(s, env.Cloud(s), env.Queue(s), kube.New(env.Sandbox.Nodes).Connect)
+func build(s settings.Settings, acct account.Account) run.Handler {
+	if acct.Sandbox != nil {
+		return nodelabel.New(s, acct.Cloud(s), acct.Queue(s), kube.New(acct.Sandbox.Nodes).Connect)
 	}
-	return nodelabel.New(s, env.Cloud(s), env.Queue(s), nodelabel.SignIn(env.Config))
+	return nodelabel.New(s, acct.Cloud(s), acct.Queue(s), nodelabel.SignIn(acct.Config))
 }

@@ -2,13 +2,15 @@
 package main
 
 import (
+	"nodemeta/internal/account"
+	"nodemeta/internal/run"
 	"nodemeta/shared/function"
 	"nodemeta/shared/propagate"
 	"nodemeta/shared/settings"
 )
 
-func main() { function.Start("propagate", build) }
+func main() { function.Serve("propagate", build) }
 
-func build(s settings.Settings, env function.Environment) function.Handler {
-	return propagate.New(s, env.Cloud(s), env.Queue(s))
+func build(s settings.Settings, acct account.Account) run.Handler {
+	return propagate.New(s, acct.Cloud(s), acct.Queue(s))
 }

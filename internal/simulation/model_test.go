@@ -11,9 +11,9 @@ import (
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/google/go-cmp/cmp"
 
+	"nodemeta/internal/hinttag"
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
-	"nodemeta/shared/hints"
 	"nodemeta/shared/ledger"
 )
 
@@ -48,7 +48,7 @@ func (m *model) change(writing bool) (event []byte) {
 	name := pick(m.random, m.names()...)
 	g, key := m.groups[name], pick(m.random, "owner", "team")
 	if !writing {
-		key = pick(m.random, key, hints.LabelPrefix+"l0", hints.LabelPrefix+"l1", hints.LabelPrefix+"l29")
+		key = pick(m.random, key, hinttag.LabelPrefix+"l0", hinttag.LabelPrefix+"l1", hinttag.LabelPrefix+"l29")
 	}
 	switch roll := m.random.IntN(20); {
 	case roll == 0:
@@ -146,13 +146,13 @@ func (m *model) wrongTags() (problems []string) {
 	for _, name := range m.names() {
 		g, want := m.groups[name], map[string]string{}
 		for key, value := range g.labels {
-			want[hints.LabelPrefix+key] = value
+			want[hinttag.LabelPrefix+key] = value
 		}
 		if g.tainted {
-			want[hints.TaintPrefix+"t"] = ":NoSchedule"
+			want[hinttag.TaintPrefix+"t"] = ":NoSchedule"
 		}
 		if g.managed != nil {
-			want[hints.LabelPrefix+"eks.amazonaws.com/nodegroup"], want[hints.LabelPrefix+"eks.amazonaws.com/capacityType"] = name, "ON_DEMAND"
+			want[hinttag.LabelPrefix+"eks.amazonaws.com/nodegroup"], want[hinttag.LabelPrefix+"eks.amazonaws.com/capacityType"] = name, "ON_DEMAND"
 		}
 		maps.Copy(want, g.theirs)
 		got := m.Tags(name).Map()
@@ -175,7 +175,7 @@ func (m *model) realFindings() map[string]bool {
 			found["imds-tag-conflict "+name] = true
 		}
 		for key := range g.labels {
-			if g.theirs[hints.LabelPrefix+key] != "" {
+			if g.theirs[hinttag.LabelPrefix+key] != "" {
 				found["tag-conflict "+name] = true
 			}
 		}

@@ -10,9 +10,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 
+	"nodemeta/internal/account"
+	"nodemeta/internal/run"
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/cloud"
-	"nodemeta/shared/function"
 	"nodemeta/shared/ledger"
 	"nodemeta/shared/propagate"
 	"nodemeta/shared/settings"
@@ -57,8 +58,8 @@ func (w *tagsFirst) CreateOrUpdateTags(ctx context.Context, in *autoscaling.Crea
 
 func TestAWrongWriteOrderIsCaught(t *testing.T) {
 	wrong := func(a testbed.Account) *testbed.Lambda {
-		return a.Start("propagate", func(s settings.Settings, env function.Environment) function.Handler {
-			return propagate.New(s, cloud.New(cloud.APIs{EKS: a, AutoScaling: &tagsFirst{Account: a}, EC2: a}, a.Region, 1e9), env.Queue(s))
+		return a.Start("propagate", func(s settings.Settings, acct account.Account) run.Handler {
+			return propagate.New(s, cloud.New(cloud.APIs{EKS: a, AutoScaling: &tagsFirst{Account: a}, EC2: a}, a.Region, 1e9), acct.Queue(s))
 		})
 	}
 	caught := func(faultRate float64) (n int) {

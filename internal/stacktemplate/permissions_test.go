@@ -10,10 +10,10 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"go.yaml.in/yaml/v3"
 
+	"nodemeta/internal/hinttag"
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/glob"
-	"nodemeta/shared/hints"
 	"nodemeta/shared/ledger"
 	"nodemeta/shared/sandbox/kube"
 )
@@ -128,9 +128,9 @@ func holds(t *testing.T, statement fields, groupTag string, keys []string) bool 
 func TestWhichTagsTheRoleMayWrite(t *testing.T) {
 	parsed, _ := load(t)
 	policies := parsed.Resources["PropagateRole"].Properties["Policies"]
-	const hint, discovery = hints.LabelPrefix + "a", "k8s.io/cluster-autoscaler/prod"
+	const hint, discovery = hinttag.LabelPrefix + "a", "k8s.io/cluster-autoscaler/prod"
 	for keys, want := range map[string][2]bool{ // to set, and to delete
-		hint + " " + hints.TaintPrefix + "b": {true, true}, ledger.Key: {true, true}, "once-copied": {false, true},
+		hint + " " + hinttag.TaintPrefix + "b": {true, true}, ledger.Key: {true, true}, "once-copied": {false, true},
 		fleet.NodeGroupTag: {}, testbed.ClusterKey: {}, discovery: {}, hint + " " + discovery: {}, fleet.EnableTag: {}, fleet.DeclaredLabel + "a": {},
 	} {
 		for i, action := range []string{"autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags"} {

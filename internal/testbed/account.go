@@ -12,8 +12,8 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"nodemeta/internal/hinttag"
 	"nodemeta/shared/fleet"
-	"nodemeta/shared/hints"
 	"nodemeta/shared/sandbox"
 )
 
@@ -129,7 +129,7 @@ func (a Account) Tags(group string) (tags fleet.Tags) {
 func (a Account) Hints(group string) map[string]string {
 	found := map[string]string{}
 	for _, tag := range a.Tags(group) {
-		key, isHint := strings.CutPrefix(tag.Key, hints.Prefix)
+		key, isHint := strings.CutPrefix(tag.Key, hinttag.Prefix)
 		if isHint && !strings.HasPrefix(key, "label/eks.amazonaws.com/") && key != "resources/ephemeral-storage" {
 			found[key] = tag.Value
 		}

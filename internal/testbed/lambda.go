@@ -11,6 +11,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
+	"nodemeta/internal/account"
+	"nodemeta/internal/run"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/function"
 	"nodemeta/shared/imdsguard"
@@ -35,27 +37,27 @@ type Lambda struct {
 
 // Propagate starts that function as its stack would wire it. Each variable is NAME=VALUE, without NODEMETA_.
 func (a Account) Propagate(variables ...string) *Lambda {
-	return a.Start("propagate", func(s settings.Settings, env function.Environment) function.Handler {
-		return propagate.New(s, env.Cloud(s), env.Queue(s))
+	return a.Start("propagate", func(s settings.Settings, acct account.Account) run.Handler {
+		return propagate.New(s, acct.Cloud(s), acct.Queue(s))
 	}, variables...)
 }
 
 // ImdsGuard is like Propagate.
 func (a Account) ImdsGuard(variables ...string) *Lambda {
-	return a.Start("imdsguard", func(s settings.Settings, env function.Environment) function.Handler {
-		return imdsguard.New(env.Cloud(s))
+	return a.Start("imdsguard", func(s settings.Settings, acct account.Account) run.Handler {
+		return imdsguard.New(acct.Cloud(s))
 	}, variables...)
 }
 
 // NodeLabel is like Propagate, and is enabled for the cluster "prod".
 func (a Account) NodeLabel(cluster *kube.Cluster, variables ...string) *Lambda {
-	return a.Start("nodelabel", func(s settings.Settings, env function.Environment) function.Handler {
-		return nodelabel.New(s, env.Cloud(s), env.Queue(s), cluster.Connect)
+	return a.Start("nodelabel", func(s settings.Settings, acct account.Account) run.Handler {
+		return nodelabel.New(s, acct.Cloud(s), acct.Queue(s), cluster.Connect)
 	}, append([]string{"NODE_LABEL_CLUSTERS=prod"}, variables...)...)
 }
 
 // Start wires any use case. It has no rate limit unless a variable sets one, or sets the default by being empty.
-func (a Account) Start(name string, build function.Build, variables ...string) *Lambda {
+func (a Account) Start(name string, build function.UseCase, variables ...string) *Lambda {
 	values := map[string]string{}
 	for _, variable := range slices.Concat([]string{"QUEUE_URL=" + name, "TABLE=findings", "TOPIC_ARN=topic", "CALLS_PER_SECOND=1e9"}, variables) {
 		key, value, _ := strings.Cut(variable, "=")
@@ -66,7 +68,7 @@ func (a Account) Start(name string, build function.Build, variables ...string) *
 		panic(err) // a mistake in the test itself
 	}
 	l := &Lambda{account: a, queue: s.QueueURL, timeout: Timeouts[name]}
-	l.Function = function.New(name, s, function.Sandboxed(a.Account), &l.Log, build)
+	l.Function = function.Wire(name, s, account.Sandboxed(a.Account), &l.Log, build)
 	return l
 }
 

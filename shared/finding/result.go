@@ -38,29 +38,39 @@ func Sorted(changes []Change) []Change {
 	return sorted
 }
 
-// Result is what a run changed and found.
+// Result is what a run changed and found, as it is reported.
 type Result struct {
 	Changes  []Change  `json:"changes"`
 	Findings []Finding `json:"findings"`
 
+	// Coverage is what the run read completely.
+	//
+	// Deprecated: only the deprecated functions set it. It is no part of a report.
 	Coverage Coverage `json:"-"`
-	// Faults are failed reads that a finding already speaks of. They count as failures, but are not worth a retry.
+	// Faults are failed reads that a finding already speaks of.
+	//
+	// Deprecated: as Coverage.
 	Faults []error `json:"-"`
-	Swept  bool    `json:"-"` // the run was, or ended, a sweep
-	Wait   bool    `json:"-"` // the subject is still changing, so its message should come back
-	// Repeated marks the remembered answer to an earlier run, which has been reported already.
-	Repeated bool `json:"-"`
+	// Swept says that the run was a sweep, Wait that its message should come back, and Repeated that it is cached.
+	//
+	// Deprecated: as Coverage.
+	Swept, Wait, Repeated bool `json:"-"`
 }
 
 // Add merges another run into r.
 func (r *Result) Add(other Result) {
 	r.Changes = append(r.Changes, other.Changes...)
 	r.Findings = append(r.Findings, other.Findings...)
+	r.addDeprecated(other)
+}
+
+func (r *Result) addDeprecated(other Result) {
 	r.Coverage.Read = append(r.Coverage.Read, other.Coverage.Read...)
 	r.Coverage.Except = append(r.Coverage.Except, other.Coverage.Except...)
 	r.Coverage.Launched = append(r.Coverage.Launched, other.Coverage.Launched...)
 	r.Faults = append(r.Faults, other.Faults...)
-	r.Swept, r.Wait = r.Swept || other.Swept, r.Wait || other.Wait
+	r.Swept = r.Swept || other.Swept
+	r.Wait = r.Wait || other.Wait
 }
 
 // Identify gives each finding its id, which is the same from an event and from a sweep, and tidies r.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"nodemeta/shared/finding"
+	"nodemeta/internal/run"
 	"nodemeta/shared/queue"
 )
 
@@ -31,8 +31,8 @@ func (in *invocation) deliver(ctx context.Context, message events.SQSMessage) {
 			return
 		}
 	}
-	wait, err := in.run(ctx, func(ctx context.Context) (finding.Result, error) {
-		return in.handler.Message(ctx, message.MessageId, message.Body)
+	wait, err := in.run(ctx, func(ctx context.Context) (run.Outcome, error) {
+		return in.handler.HandleMessage(ctx, message.MessageId, message.Body)
 	})
 	switch {
 	case err == nil && (!wait || in.queue.Inline()):

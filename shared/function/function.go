@@ -1,4 +1,4 @@
-// Package function is what the three Lambda functions share: it takes an invocation, hands its event or its
+// Package function is the Lambda runtime: it takes an invocation, hands its event or its
 // queued messages to a use case, and then logs, notifies, counts and replies.
 package function
 
@@ -14,6 +14,8 @@ import (
 	"github.com/aws/aws-lambda-go/lambdacontext"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
+	"nodemeta/internal/account"
+	"nodemeta/internal/run"
 	"nodemeta/shared/event"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/notify"
@@ -21,21 +23,12 @@ import (
 	"nodemeta/shared/settings"
 )
 
-// Handler is a use case. A result that comes with an error holds what was done and found despite it.
-type Handler interface {
-	Event(context.Context, event.Event) (finding.Result, error)
-	// Message handles the body of a queued message.
-	Message(ctx context.Context, id, body string) (finding.Result, error)
-	// Patience is how long a message keeps coming back before its subject is left to the sweep.
-	Patience() time.Duration
-}
-
-// Build makes a use case.
-type Build func(settings.Settings, Environment) Handler
+// UseCase makes the handler that a function runs.
+type UseCase func(settings.Settings, account.Account) run.Handler
 
 // Function is one Lambda execution environment.
 type Function struct {
-	handler Handler
+	handler run.Handler
 	account notify.Account
 	queue   queue.Queue
 	tracker *notify.Tracker // nil with no table, and in a dry run
@@ -45,14 +38,17 @@ type Function struct {
 	widened time.Time // when a finding with a shared cause last led to a sweep
 }
 
-// New wires a use case. name keys its findings in the table; logs and metrics go to out.
-func New(name string, s settings.Settings, env Environment, out io.Writer, build Build) *Function {
+// Wire connects a use case to its account. name keys its findings in the table; logs and metrics go to out.
+func Wire(name string, s settings.Settings, acct account.Account, out io.Writer, useCase UseCase) *Function {
 	f := &Function{
-		handler: build(s, env), account: env.Account, queue: env.Queue(s), dryRun: s.DryRun,
+		handler: useCase(s, acct), account: acct.Identity, queue: acct.Queue(s), dryRun: s.DryRun,
 		out: out, log: slog.New(slog.NewJSONHandler(out, nil)),
 	}
 	if s.Table != "" && !s.DryRun {
-		f.tracker = &notify.Tracker{APIs: env.notify, Function: name, Table: s.Table, Topic: s.TopicARN, Chat: s.TopicFormat == settings.Chat, Hub: s.SecurityHub}
+		f.tracker = &notify.Tracker{
+			APIs: acct.NotifyAPIs, Function: name, Table: s.Table,
+			Topic: s.TopicARN, Chat: s.TopicFormat == settings.Chat, Hub: s.SecurityHub,
+		}
 	}
 	return f
 }
@@ -90,12 +86,12 @@ func (f *Function) Invoke(ctx context.Context, payload json.RawMessage) (Reply, 
 			in.deliver(ctx, message)
 		}
 	} else {
-		_, err = in.run(ctx, func(ctx context.Context) (finding.Result, error) {
+		_, err = in.run(ctx, func(ctx context.Context) (run.Outcome, error) {
 			e, err := event.Parse(payload)
 			if err != nil {
-				return finding.Result{}, err
+				return run.Outcome{}, err
 			}
-			return f.handler.Event(ctx, e)
+			return f.handler.HandleEvent(ctx, e)
 		})
 	}
 	err = errors.Join(err, in.metrics.Write(f.out, lambdacontext.FunctionName))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"nodemeta/internal/run"
 	"nodemeta/shared/event"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/notify"
@@ -21,62 +22,62 @@ type invocation struct {
 }
 
 // run does one piece of work and reports it, also when it fails part of the way.
-func (in *invocation) run(ctx context.Context, work func(context.Context) (finding.Result, error)) (wait bool, err error) {
+func (in *invocation) run(ctx context.Context, work func(context.Context) (run.Outcome, error)) (wait bool, err error) {
 	started := time.Now()
 	limited, cancel := context.WithDeadline(ctx, in.deadline)
 	defer cancel()
-	result, err := work(limited)
-	result.Identify(in.account.ID, in.account.Region)
-	in.reply.Add(result)
-	if result.Repeated {
+	outcome, err := work(limited)
+	outcome.Report.Identify(in.account.ID, in.account.Region)
+	in.reply.Add(outcome.Report)
+	if outcome.End.Repeated {
 		return false, err
 	}
-	if in.sharesNewCause(ctx, result) {
+	if in.sharesNewCause(ctx, outcome) {
 		// An organisation's policy changes with no event, so the first sign of it is one failing group.
 		// A sweep finds the rest, and they all go into one message.
 		in.widened = started
-		all, fault := in.handler.Event(limited, event.Event{Kind: event.Schedule})
-		all.Identify(in.account.ID, in.account.Region)
-		result.Faults = append(result.Faults, errors.Join(fault, in.report(ctx, all, started)))
+		all, fault := in.handler.HandleEvent(limited, event.Event{Kind: event.Schedule})
+		all.Report.Identify(in.account.ID, in.account.Region)
+		outcome.End.Faults = append(outcome.End.Faults, errors.Join(fault, in.report(ctx, all, started)))
 	}
-	if err = errors.Join(err, in.report(ctx, result, started)); err != nil {
+	if err = errors.Join(err, in.report(ctx, outcome, started)); err != nil {
 		in.fail(err)
-	} else if result.Swept {
+	} else if outcome.End.Swept {
 		in.metrics.SweepsCompleted++
 	}
-	return result.Wait, err
+	return outcome.End.Wait, err
 }
 
-func (in *invocation) sharesNewCause(ctx context.Context, result finding.Result) bool {
-	shared := slices.DeleteFunc(slices.Clone(result.Findings), func(f finding.Finding) bool {
+func (in *invocation) sharesNewCause(ctx context.Context, outcome run.Outcome) bool {
+	shared := slices.DeleteFunc(slices.Clone(outcome.Report.Findings), func(f finding.Finding) bool {
 		return f.Cause == "" || f.Muted || f.Evidence == finding.RefusalOnly
 	})
-	if in.tracker == nil || result.Swept || len(shared) == 0 || time.Since(in.widened) < 5*time.Minute {
+	if in.tracker == nil || outcome.End.Swept || len(shared) == 0 || time.Since(in.widened) < 5*time.Minute {
 		return false
 	}
 	opens, err := in.tracker.Opens(ctx, shared)
 	return opens && err == nil // the report that follows reads the table again, and gives the error
 }
 
-func (in *invocation) report(ctx context.Context, result finding.Result, started time.Time) error {
-	for _, change := range result.Changes {
+func (in *invocation) report(ctx context.Context, outcome run.Outcome, started time.Time) error {
+	for _, change := range outcome.Report.Changes {
 		in.log.Info("change", "change", change, "dryRun", in.dryRun)
 	}
-	for _, found := range result.Findings {
+	for _, found := range outcome.Report.Findings {
 		in.log.Warn("finding", "finding", found)
 	}
-	for _, fault := range result.Faults {
+	for _, fault := range outcome.End.Faults {
 		if fault != nil {
 			in.fail(fault)
 		}
 	}
-	in.metrics.Changes += len(result.Changes)
-	in.metrics.Findings += len(result.Findings)
+	in.metrics.Changes += len(outcome.Report.Changes)
+	in.metrics.Findings += len(outcome.Report.Findings)
 	if in.tracker == nil {
 		return nil
 	}
-	open, err := in.tracker.Report(ctx, in.account, result, started)
-	if open > 0 || result.Swept && err == nil {
+	open, err := in.tracker.Track(ctx, in.account, outcome, started)
+	if open > 0 || outcome.End.Swept && err == nil {
 		in.metrics.OpenErrors = &open
 	}
 	return err

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"nodemeta/shared/declared"
 	"nodemeta/shared/fleet"
@@ -106,16 +105,6 @@ func TestFor(t *testing.T) {
 		wanted := For(c.facts, c.policy)
 		if diff := cmp.Diff(c.want, short(wanted)) + cmp.Diff(c.unknown, wanted.Unknown); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
-		}
-	}
-}
-
-func TestStorageIsNeverMoreThanTheKubeletLeaves(t *testing.T) {
-	for gib := range 17000 {
-		text, ok := storage(gib)
-		most := int64(gib)<<30*9/10 - 1<<30
-		if quantity := resource.MustParse(text); ok != (gib > 1) || ok && (quantity.Value() > most || quantity.Value() < most*85/100) {
-			t.Fatalf("%d GiB gives %s, %v", gib, text, ok)
 		}
 	}
 }

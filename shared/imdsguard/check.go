@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
+	"nodemeta/internal/inventory"
+	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/event"
 	"nodemeta/shared/finding"
@@ -16,97 +17,22 @@ import (
 
 // check is one run. It reads each thing at most once, and keeps nothing for the next run.
 type check struct {
-	cloud          *cloud.Client
-	accountDefault *imds.Default
-	versions       map[fleet.TemplateRef]fleet.Launch // keyed by versionKey
+	cloud   *cloud.Client
+	reading *inventory.Reading
 
-	hits   []hit
-	result finding.Result
-	// retryable fails the invocation. The result's own Faults are those that a finding already speaks of.
+	hits    []hit
+	outcome run.Outcome
+	// retryable fails the invocation. The outcome's own faults are those that a finding already speaks of.
 	retryable []error
 }
 
 func newCheck(client *cloud.Client) *check {
-	return &check{cloud: client, versions: map[fleet.TemplateRef]fleet.Launch{}}
-}
-
-func (c *check) assume(setting fleet.Setting) {
-	c.accountDefault = &imds.Default{MetadataDefault: fleet.MetadataDefault{Tags: setting}, Assumed: true}
-}
-
-// readDefault is lazy, because most launches have no illegal key or set the option themselves.
-func (c *check) readDefault(ctx context.Context) func() imds.Default {
-	return func() imds.Default {
-		if c.accountDefault == nil {
-			value, err := c.cloud.MetadataDefault(ctx)
-			c.accountDefault = &imds.Default{MetadataDefault: value, Unreadable: err}
-			if err != nil && !errors.Is(err, cloud.ErrNotSaved) {
-				c.result.Faults = append(c.result.Faults, err)
-			}
-		}
-		return *c.accountDefault
-	}
-}
-
-func versionKey(ref fleet.TemplateRef) fleet.TemplateRef {
-	if ref.ID != "" {
-		ref.Name = ""
-	}
-	ref.Version = ref.Selector()
-	return ref
-}
-
-func (c *check) version(ctx context.Context, ref fleet.TemplateRef) (fleet.Launch, error) {
-	if launch, ok := c.versions[versionKey(ref)]; ok {
-		return launch, nil
-	}
-	launch, err := c.cloud.TemplateVersion(ctx, ref)
-	launch.UserData = ""
-	if err == nil {
-		c.versions[versionKey(ref)] = launch
-	}
-	return launch, err
-}
-
-// learn files a listing of $Latest and $Default under every reference that would lead to them.
-// It returns a reference to each, with the defaults first.
-func (c *check) learn(listing []fleet.Launch) (current []fleet.TemplateRef) {
-	var latest []fleet.TemplateRef
-	for _, launch := range listing {
-		ref := fleet.TemplateRef{ID: launch.TemplateID, Version: strconv.Itoa(launch.Number)}
-		c.versions[ref] = launch
-		if launch.IsDefault {
-			ref.Version = fleet.Default
-			c.versions[ref], current = launch, append(current, ref)
-		}
-		ref.Version = fleet.Latest
-		newest, seen := c.versions[ref]
-		if !seen {
-			latest = append(latest, ref)
-		}
-		if launch.Number > newest.Number {
-			c.versions[ref] = launch
-		}
-	}
-	return append(current, latest...)
-}
-
-// cover records a read. One that failed, or could not tell, closes no finding.
-func (c *check) cover(scope finding.Scope, complete bool) {
-	if complete {
-		c.result.Coverage.Read = append(c.result.Coverage.Read, scope)
-	} else {
-		c.result.Coverage.Except = append(c.result.Coverage.Except, scope)
-	}
+	return &check{cloud: client, reading: inventory.NewReading(client)}
 }
 
 func (c *check) sweep(ctx context.Context, progress func(done, total int)) Checked {
-	c.result.Swept = true
-	listing, listErr := c.cloud.CurrentVersions(ctx, fleet.TemplateRef{})
-	if listErr != nil {
-		listing = nil // a listing that breaks off may end between a template's two versions
-	}
-	current := c.learn(listing)
+	c.outcome.End.Swept = true
+	current, listErr := c.reading.CurrentVersions(ctx, fleet.TemplateRef{})
 	all, groupsErr := c.cloud.AllGroups(ctx)
 	c.retryable = append(c.retryable, listErr, groupsErr)
 	for i, group := range all {
@@ -116,10 +42,10 @@ func (c *check) sweep(ctx context.Context, progress func(done, total int)) Check
 	templates := c.templates(ctx, current)
 	// Whatever a complete listing lacks is gone, and its findings with it.
 	if groupsErr == nil {
-		c.cover(finding.ScopeOf("group"), true)
+		c.outcome.Cover(finding.ScopeOf("group"), true)
 	}
 	if listErr == nil {
-		c.cover(finding.ScopeOf("template"), true)
+		c.outcome.Cover(finding.ScopeOf("template"), true)
 	}
 	return Checked{len(all), templates}
 }
@@ -128,7 +54,7 @@ func (c *check) groupsNamed(ctx context.Context, names []string) []fleet.Group {
 	groups, err := c.cloud.Groups(ctx, names...)
 	c.retryable = append(c.retryable, err)
 	for _, name := range names {
-		c.cover(groupScope(name), err == nil)
+		c.outcome.Cover(groupScope(name), err == nil)
 	}
 	for _, group := range groups {
 		c.group(ctx, group)
@@ -144,7 +70,7 @@ func (c *check) group(ctx context.Context, group fleet.Group) {
 		launches = append(launches, imds.Launch{Group: group, Content: fleet.Launch{Name: group.LaunchConfiguration}})
 	}
 	for _, ref := range group.Templates {
-		content, err := c.version(ctx, ref)
+		content, err := c.reading.Version(ctx, ref)
 		if err == nil {
 			launches = append(launches, imds.Launch{Group: group, Ref: ref, Content: content})
 		} else if !errors.Is(err, cloud.ErrGone) {
@@ -152,7 +78,7 @@ func (c *check) group(ctx context.Context, group fleet.Group) {
 		}
 	}
 	for _, launch := range launches {
-		v := imds.Check(launch, c.readDefault(ctx))
+		v := imds.Check(launch, c.reading.AccountDefault(ctx))
 		if v.Source == imds.Off || group.Deleting {
 			continue
 		}
@@ -163,7 +89,7 @@ func (c *check) group(ctx context.Context, group fleet.Group) {
 		}
 		c.hits = append(c.hits, h)
 	}
-	c.cover(groupScope(group.Name), complete)
+	c.outcome.Cover(groupScope(group.Name), complete)
 }
 
 // templates warns about versions that conflict with their own keys, unless a group's finding already tells of that template.
@@ -179,9 +105,9 @@ func (c *check) templates(ctx context.Context, refs []fleet.TemplateRef) int {
 	}
 	for _, ref := range refs {
 		seen[ref.ID] = true
-		v := imds.Check(imds.Launch{Ref: ref, Content: c.versions[ref]}, c.readDefault(ctx))
+		v := imds.Check(imds.Launch{Ref: ref, Content: c.reading.CachedVersion(ref)}, c.reading.AccountDefault(ctx))
 		hushed := already[told{ref.ID, true}] || already[told{ref.ID, v.Conflict()}]
-		c.cover(templateScope(ref.ID), v.Source == imds.Off || v.Conflict() && !hushed)
+		c.outcome.Cover(templateScope(ref.ID), v.Source == imds.Off || v.Conflict() && !hushed)
 		if v.Source == imds.Off || hushed {
 			continue
 		}
@@ -197,24 +123,24 @@ func (c *check) templates(ctx context.Context, refs []fleet.TemplateRef) int {
 
 // templateEvent judges a template and, if it has changed, the groups that use it.
 func (c *check) templateEvent(ctx context.Context, kind event.Kind, template fleet.TemplateRef) {
-	listing, err := c.cloud.CurrentVersions(ctx, template)
+	current, err := c.reading.CurrentVersions(ctx, template)
 	c.retryable = append(c.retryable, err)
-	c.cover(templateScope(template.Template()), err == nil)
-	if err != nil || len(listing) == 0 {
+	c.outcome.Cover(templateScope(template.Template()), err == nil)
+	if err != nil || len(current) == 0 {
 		return
 	}
-	current := c.learn(listing)
 	// No call finds a template's groups, so all must be listed. Karpenter and EKS make templates all day,
 	// and a new one with the option off can neither break a group nor mend one.
-	mayBeOn := func(launch fleet.Launch) bool {
-		source, _ := imds.Decide(imds.Launch{Content: launch}, c.readDefault(ctx))
+	mayBeOn := func(ref fleet.TemplateRef) bool {
+		source, _ := imds.Decide(imds.Launch{Content: c.reading.CachedVersion(ref)}, c.reading.AccountDefault(ctx))
 		return source != imds.Off
 	}
-	if kind == event.TemplateChanged || kind == event.TemplateCreated && slices.ContainsFunc(listing, mayBeOn) {
+	if kind == event.TemplateChanged || kind == event.TemplateCreated && slices.ContainsFunc(current, mayBeOn) {
 		groups, err := c.cloud.AllGroups(ctx)
 		c.retryable = append(c.retryable, err)
+		found := c.reading.CachedVersion(current[0])
 		for _, group := range groups {
-			if group.Uses(fleet.TemplateRef{ID: listing[0].TemplateID, Name: listing[0].Name}) {
+			if group.Uses(fleet.TemplateRef{ID: found.TemplateID, Name: found.Name}) {
 				c.group(ctx, group)
 			}
 		}

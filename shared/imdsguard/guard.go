@@ -9,17 +9,12 @@ import (
 	"slices"
 	"time"
 
+	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/event"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/queue"
-)
-
-// The rules that imdsguard reports.
-const (
-	ruleConflict = "imds-tag-conflict"
-	ruleUnknown  = "imds-setting-unknown"
 )
 
 // memory is how long a check answers for the successful launches of its subject, which come in storms.
@@ -44,33 +39,33 @@ func New(client *cloud.Client) *Guard {
 // Patience is how long a launch event whose check fails keeps coming back.
 func (*Guard) Patience() time.Duration { return 30 * time.Minute }
 
-// Message handles a launch event that EventBridge put on the batching queue.
-func (g *Guard) Message(ctx context.Context, _, body string) (finding.Result, error) {
+// HandleMessage handles a launch event that EventBridge put on the batching queue.
+func (g *Guard) HandleMessage(ctx context.Context, _, body string) (run.Outcome, error) {
 	e, err := event.Parse([]byte(body))
 	if err != nil {
-		return finding.Result{}, fmt.Errorf("%w: %w", queue.ErrUnreadable, err)
+		return run.Outcome{}, fmt.Errorf("%w: %w", queue.ErrUnreadable, err)
 	}
-	return g.Event(ctx, e)
+	return g.HandleEvent(ctx, e)
 }
 
-// Event checks whatever the event names.
-func (g *Guard) Event(ctx context.Context, e event.Event) (finding.Result, error) {
+// HandleEvent checks whatever the event names.
+func (g *Guard) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, error) {
 	launch := e.Kind == event.GroupLaunch || e.Kind == event.DirectLaunch
 	subject := launchSubject(e)
 	maps.DeleteFunc(g.recent, func(_ finding.Scope, a answer) bool { return !launch || time.Since(a.at) >= memory })
 	if last, ok := g.recent[subject]; ok && !e.Failed {
-		return finding.Result{Findings: slices.Clone(last.findings), Repeated: true}, nil
+		return run.Outcome{Report: finding.Result{Findings: slices.Clone(last.findings)}, End: run.Ending{Repeated: true}}, nil
 	}
 	delete(g.recent, subject)
 
 	c, started := newCheck(g.cloud), time.Now()
 	c.event(ctx, e)
-	result, err := c.finish(ctx)
-	complete := err == nil && len(result.Faults) == 0 && slices.Contains(result.Coverage.Read, subject)
-	if subject != "" && complete && !slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Evidence != finding.Reading }) {
-		g.recent[subject] = answer{started, slices.Clone(result.Findings)}
+	outcome, err := c.finish(ctx)
+	complete := err == nil && len(outcome.End.Faults) == 0 && slices.Contains(outcome.Coverage.Read, subject)
+	if subject != "" && complete && !slices.ContainsFunc(outcome.Report.Findings, func(f finding.Finding) bool { return f.Evidence != finding.Reading }) {
+		g.recent[subject] = answer{started, slices.Clone(outcome.Report.Findings)}
 	}
-	return result, err
+	return outcome, err
 }
 
 // launchSubject is empty for an event that is no launch of a group or a template.
@@ -100,7 +95,7 @@ func (c *check) event(ctx context.Context, e event.Event) {
 	case e.Kind == event.GroupChanged, e.Kind == event.GroupUntagged:
 		c.groupsNamed(ctx, e.Groups)
 	case e.Kind == event.NodeGroupChanged && (e.Name == "CreateNodegroup" || e.Name == "UpdateNodegroupVersion"):
-		c.result.Coverage.Launched = []finding.Scope{nodeGroupScope(e)}
+		c.outcome.Coverage.Launched = []finding.Scope{nodeGroupScope(e)}
 	case e.Kind == event.TemplateCreated, e.Kind == event.TemplateChanged, e.Kind == event.DirectLaunch:
 		for _, template := range e.Templates {
 			c.templateEvent(ctx, e.Kind, template)
@@ -111,13 +106,13 @@ func (c *check) event(ctx context.Context, e event.Event) {
 // Checked counts what a scan looked at.
 type Checked struct{ Groups, Templates int }
 
-// Scan is a sweep that a person runs. assume, if set, stands in for the account default, and progress is called after each group.
-func Scan(ctx context.Context, client *cloud.Client, assume fleet.Setting, progress func(done, total int)) (finding.Result, Checked, error) {
+// Sweep is a sweep that a person runs. assume, if set, stands in for the account default, and progress is called after each group.
+func Sweep(ctx context.Context, client *cloud.Client, assume fleet.Setting, progress func(done, total int)) (run.Outcome, Checked, error) {
 	c := newCheck(client)
 	if assume != "" {
-		c.assume(assume)
+		c.reading.AssumeDefault(assume)
 	}
 	checked := c.sweep(ctx, progress)
-	result, err := c.finish(ctx)
-	return result, checked, err
+	outcome, err := c.finish(ctx)
+	return outcome, checked, err
 }

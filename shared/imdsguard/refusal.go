@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodemeta/internal/rules"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/event"
 	"nodemeta/shared/finding"
@@ -39,13 +40,13 @@ func (c *check) groupLaunch(ctx context.Context, e event.Event) {
 	name := e.Groups[0]
 	group := append(c.groupsNamed(ctx, e.Groups), fleet.Group{Name: name})[0]
 	if !e.Failed && len(group.Templates) <= 1 { // with several, the launch may have used another
-		c.result.Coverage.Launched = []finding.Scope{groupScope(name)}
+		c.outcome.Coverage.Launched = []finding.Scope{groupScope(name)}
 	}
 	refusals := refusalsOf(e)
 	if len(refusals) == 0 {
 		return
 	}
-	c.result.Faults, c.retryable = append(c.result.Faults, cloud.Summary(c.retryable)), nil
+	c.outcome.End.Faults, c.retryable = append(c.outcome.End.Faults, cloud.Summary(c.retryable)), nil
 	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return !h.Conflict() })
 	key := refusals[0].key
 	if len(c.hits) > 0 {
@@ -54,13 +55,13 @@ func (c *check) groupLaunch(ctx context.Context, e event.Event) {
 		}
 		return
 	}
-	launch := imds.Launch{Group: group, Ref: group.Base, Content: c.versions[versionKey(group.Base)]}
+	launch := imds.Launch{Group: group, Ref: group.Base, Content: c.reading.CachedVersion(group.Base)}
 	c.hits = append(c.hits, hit{
-		Verdict: imds.Check(launch, c.readDefault(ctx)), resource: name, scope: groupScope(name), severity: finding.Error,
+		Verdict: imds.Check(launch, c.reading.AccountDefault(ctx)), resource: name, scope: groupScope(name), severity: finding.Error,
 		evidence: finding.RefusalOnly, named: key, lead: fmt.Sprintf("Auto Scaling group %q failed to launch an instance", name),
 	})
 	// The reading did not explain the refusal, so it is no proof that earlier findings are fixed.
-	c.cover(groupScope(name), false)
+	c.outcome.Cover(groupScope(name), false)
 }
 
 func (c *check) refusedCall(ctx context.Context, e event.Event) {
@@ -84,12 +85,12 @@ func (c *check) refusedLaunch(ctx context.Context, e event.Event, ref fleet.Temp
 	launch := imds.Launch{Ref: ref, Request: imds.Request{Keys: e.Keys, Setting: e.Setting}}
 	if !ref.IsZero() {
 		var err error
-		if launch.Content, err = c.version(ctx, ref); !errors.Is(err, cloud.ErrGone) {
-			c.result.Faults = append(c.result.Faults, err)
+		if launch.Content, err = c.reading.Version(ctx, ref); !errors.Is(err, cloud.ErrGone) {
+			c.outcome.End.Faults = append(c.outcome.End.Faults, err)
 		}
 	}
 	h := hit{severity: finding.Error, evidence: finding.RefusalOnly, named: key, lead: fmt.Sprintf("AWS refused %s by %q", e.Name, e.Caller)}
-	h.Verdict = imds.Check(launch, c.readDefault(ctx))
+	h.Verdict = imds.Check(launch, c.reading.AccountDefault(ctx))
 	switch id := h.template(); {
 	case e.Kind == event.NodeGroupChanged:
 		h.resource, h.scope, h.nodeGroup = e.Cluster+"/"+e.NodeGroup, nodeGroupScope(e), true
@@ -119,7 +120,7 @@ func (c *check) refusedOnInstances(ctx context.Context, e event.Event) {
 	if len(refusals) == 0 {
 		c.retryable = append(c.retryable, err)
 	} else {
-		named, c.result.Faults = refusals[0].key, append(c.result.Faults, err)
+		named, c.outcome.End.Faults = refusals[0].key, append(c.outcome.End.Faults, err)
 		if len(ids) == 0 {
 			ids = e.Instances
 		}
@@ -131,8 +132,8 @@ func (c *check) refusedOnInstances(ctx context.Context, e event.Event) {
 			keys, why = imds.Illegal(instances[id].TagKeys), "instance metadata tags cannot be enabled while it has the tag keys"
 		}
 		all := withKey(keys, named)
-		c.result.Findings = append(c.result.Findings, finding.Finding{
-			Rule: ruleConflict, Severity: finding.Error, Resource: id, Keys: all,
+		c.outcome.Report.Findings = append(c.outcome.Report.Findings, finding.Finding{
+			Rule: rules.MetadataTagConflict.Name, Severity: finding.Error, Resource: id, Keys: all,
 			Scope: finding.ScopeOf("instance", id), Evidence: finding.RefusalOnly,
 			Message: fmt.Sprintf("AWS refused %s by %q on instance %q: %s %s.", e.Name, e.Caller, id, why, finding.Quote(all...)),
 			Fix:     imds.InstanceFix(c.cloud.Region, id, enabling),

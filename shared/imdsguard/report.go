@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"nodemeta/internal/rules"
+	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
@@ -34,7 +36,7 @@ func withKey(keys []string, key string) []string {
 }
 
 // finish gives one finding for each rule, resource and template.
-func (c *check) finish(ctx context.Context) (finding.Result, error) {
+func (c *check) finish(ctx context.Context) (run.Outcome, error) {
 	var ids []string
 	for _, h := range c.hits {
 		if h.Content.TemplateID != "" {
@@ -44,7 +46,7 @@ func (c *check) finish(ctx context.Context) (finding.Result, error) {
 	slices.Sort(ids)
 	// This read outlives the run's deadline, or a sweep that ran out of time would notify about muted templates.
 	tags, err := c.cloud.TemplateTags(context.WithoutCancel(ctx), slices.Compact(ids))
-	c.result.Faults = slices.DeleteFunc(append(c.result.Faults, err), func(err error) bool { return err == nil })
+	c.outcome.End.Faults = slices.DeleteFunc(append(c.outcome.End.Faults, c.reading.DefaultFault(), err), func(err error) bool { return err == nil })
 
 	type identity struct{ rule, resource, template string }
 	placed := map[identity]int{}
@@ -53,26 +55,26 @@ func (c *check) finish(ctx context.Context) (finding.Result, error) {
 		id := identity{f.Rule, f.Resource, f.LaunchTemplate}
 		at, repeated := placed[id]
 		if !repeated {
-			placed[id] = len(c.result.Findings)
-			c.result.Findings = append(c.result.Findings, f)
+			placed[id] = len(c.outcome.Report.Findings)
+			c.outcome.Report.Findings = append(c.outcome.Report.Findings, f)
 			continue
 		}
-		first := &c.result.Findings[at]
+		first := &c.outcome.Report.Findings[at]
 		if f.Version != first.Version {
 			first.Message += fmt.Sprintf(" So does version %d, over %s.", f.Version, finding.Quote(f.Keys...))
 		}
 		first.Keys = append(first.Keys, f.Keys...)
 	}
-	return c.result, cloud.Summary(c.retryable)
+	return c.outcome, cloud.Summary(c.retryable)
 }
 
 func (h hit) finding(place imds.Place) finding.Finding {
-	rule := ruleConflict
+	rule := rules.MetadataTagConflict
 	if h.severity == finding.Warning && !h.Conflict() {
-		rule = ruleUnknown
+		rule = rules.MetadataSettingUnknown
 	}
 	return finding.Finding{
-		Rule: rule, Severity: h.severity, Resource: h.resource, LaunchTemplate: h.template(), Version: h.Content.Number,
+		Rule: rule.Name, Severity: h.severity, Resource: h.resource, LaunchTemplate: h.template(), Version: h.Content.Number,
 		Keys: withKey(h.Keys(), h.named), Message: h.lead + ": " + h.Why(h.named) + ".", Fix: h.Fix(place),
 		Muted: h.Group.Muted() || fleet.IsTrue(place.TemplateTags.Value(fleet.MuteTag)),
 		Scope: h.scope, Evidence: h.evidence, Cause: h.Cause(),

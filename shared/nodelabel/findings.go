@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"nodemeta/internal/rules"
 	"nodemeta/shared/declared"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
@@ -16,14 +17,14 @@ import (
 
 func (p *pass) checkDeclarations(t target) {
 	scope := finding.ScopeOf("cluster", p.cluster, "group", t.Name)
-	p.result.Coverage.Read = append(p.result.Coverage.Read, scope)
+	p.outcome.Coverage.Read = append(p.outcome.Coverage.Read, scope)
 	var keys, reasons []string
 	for _, invalid := range t.declared.Invalid {
 		keys, reasons = append(keys, invalid.Tag), append(reasons, fmt.Sprintf("%q (%v)", invalid.Tag, invalid.Reason))
 	}
 	if len(keys) > 0 {
-		p.result.Findings = append(p.result.Findings, finding.Finding{
-			Rule: "declaration-invalid", Severity: finding.Error, Resource: t.Name, Keys: keys, Muted: t.Muted(), Scope: scope,
+		p.outcome.Report.Findings = append(p.outcome.Report.Findings, finding.Finding{
+			Rule: rules.DeclarationInvalid.Name, Severity: rules.DeclarationInvalid.Severity, Resource: t.Name, Keys: keys, Muted: t.Muted(), Scope: scope,
 			Message: "These declarations are not applied, though the valid ones are: " + strings.Join(reasons, "; ") + ".",
 			Fix:     "Correct or remove the tags. Until then, a node that registers with the taint " + declared.StartupTaint + " keeps it.",
 		})
@@ -35,8 +36,8 @@ func (p *pass) nodeScope(node *corev1.Node) finding.Scope {
 }
 
 func (p *pass) mismatch(t target, node *corev1.Node, but string) {
-	p.result.Findings = append(p.result.Findings, finding.Finding{
-		Rule: "provider-id-mismatch", Severity: finding.Error, Resource: p.cluster + "/" + node.Name, Muted: t.Muted(),
+	p.outcome.Report.Findings = append(p.outcome.Report.Findings, finding.Finding{
+		Rule: rules.ProviderIDMismatch.Name, Severity: rules.ProviderIDMismatch.Severity, Resource: p.cluster + "/" + node.Name, Muted: t.Muted(),
 		Scope:   p.nodeScope(node),
 		Message: fmt.Sprintf("Node %q gets no labels or taints: it claims the providerID %q, %s.", node.Name, node.Spec.ProviderID, but),
 		Fix: "If the Node is left over from an instance that had the same address, delete it. Otherwise treat the node as compromised.\n" +
@@ -63,7 +64,7 @@ func (p *pass) explain(action, name string, err error) error {
 func (n *noAccess) finding(region string) finding.Finding {
 	cluster := n.endpoint.Cluster
 	f := finding.Finding{
-		Rule: "cluster-forbidden", Severity: finding.Error, Resource: cluster, Scope: finding.ScopeOf("cluster", cluster, "access"),
+		Rule: rules.ClusterForbidden.Name, Severity: rules.ClusterForbidden.Severity, Resource: cluster, Scope: finding.ScopeOf("cluster", cluster, "access"),
 		Message: fmt.Sprintf("Cluster %q refuses nodelabel, so its nodes get no declared labels or taints: %v.", cluster, n.error),
 	}
 	switch {
@@ -74,7 +75,7 @@ func (n *noAccess) finding(region string) finding.Finding {
 	case apierrors.IsForbidden(n.error):
 		f.Fix = "Check that the role's access entry has the Kubernetes group nodemeta, and apply the ClusterRole and its binding:\nkubectl apply -f deploy/nodelabel-rbac.yaml"
 	default:
-		f.Rule = "cluster-unreachable"
+		f.Rule = rules.ClusterUnreachable.Name
 		f.Message = fmt.Sprintf("Cluster %q cannot be reached, so its nodes get no declared labels or taints: %v.", cluster, n.error)
 		f.Fix = "Its public endpoint may admit only some addresses. "
 		if n.endpoint.Private {

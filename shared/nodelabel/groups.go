@@ -2,7 +2,6 @@ package nodelabel
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"nodemeta/shared/cloud"
@@ -19,8 +18,7 @@ type target struct {
 
 // targets reads the subject's groups. With an error, it still returns those that it could read.
 func (p *pass) targets(ctx context.Context, subject queue.Subject) ([]target, error) {
-	nodeGroups := map[string]fleet.NodeGroup{}
-	groups, err := p.groups(ctx, subject, nodeGroups)
+	groups, err := p.groups(ctx, subject)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +30,7 @@ func (p *pass) targets(ctx context.Context, subject queue.Subject) ([]target, er
 		}
 		tags := group.Tags.Map()
 		if _, name, managed := group.NodeGroup(); managed {
-			n, err := p.nodeGroup(ctx, name, nodeGroups)
+			n, err := p.reading.NodeGroup(ctx, p.cluster, name)
 			// Anyone who can make a group can give it EKS's tags, so the node group must name it back.
 			faults = append(faults, err)
 			if !slices.Contains(n.Groups, group.Name) {
@@ -45,12 +43,12 @@ func (p *pass) targets(ctx context.Context, subject queue.Subject) ([]target, er
 	return targets, cloud.Summary(faults)
 }
 
-func (p *pass) groups(ctx context.Context, subject queue.Subject, read map[string]fleet.NodeGroup) ([]fleet.Group, error) {
+func (p *pass) groups(ctx context.Context, subject queue.Subject) ([]fleet.Group, error) {
 	switch subject.Kind {
 	case queue.Cluster: // EKS puts this tag on its own groups too
 		return p.cloud.GroupsTaggedWithInstances(ctx, fleet.ClusterKeyPrefix+p.cluster)
 	case queue.NodeGroup:
-		n, err := p.nodeGroup(ctx, subject.NodeGroup, read)
+		n, err := p.reading.NodeGroup(ctx, p.cluster, subject.NodeGroup)
 		if err != nil {
 			return nil, err
 		}
@@ -58,17 +56,4 @@ func (p *pass) groups(ctx context.Context, subject queue.Subject, read map[strin
 	default:
 		return p.cloud.GroupsWithInstances(ctx, subject.Group)
 	}
-}
-
-// nodeGroup is zero for one that is gone.
-func (p *pass) nodeGroup(ctx context.Context, name string, read map[string]fleet.NodeGroup) (fleet.NodeGroup, error) {
-	if n, ok := read[name]; ok {
-		return n, nil
-	}
-	n, err := p.cloud.NodeGroup(ctx, p.cluster, name)
-	if err != nil && !errors.Is(err, cloud.ErrGone) {
-		return n, err
-	}
-	read[name] = n
-	return n, nil
 }

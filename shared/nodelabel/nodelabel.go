@@ -10,9 +10,10 @@ import (
 	"fmt"
 	"time"
 
+	"nodemeta/internal/inventory"
+	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/event"
-	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/queue"
 	"nodemeta/shared/settings"
@@ -35,10 +36,10 @@ func New(s settings.Settings, client *cloud.Client, q queue.Queue, connect Conne
 // Patience is how long a launch waits for its Node. EKS gives up on a node after as long.
 func (*Labeler) Patience() time.Duration { return 15 * time.Minute }
 
-// Event finds the subjects of an event and dispatches them.
-func (l *Labeler) Event(ctx context.Context, e event.Event) (finding.Result, error) {
+// HandleEvent finds the subjects of an event and dispatches them.
+func (l *Labeler) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, error) {
 	if e.Failed || len(l.settings.NodeLabelClusters) == 0 {
-		return finding.Result{}, nil
+		return run.Outcome{}, nil
 	}
 	var subjects []queue.Subject
 	switch {
@@ -49,7 +50,7 @@ func (l *Labeler) Event(ctx context.Context, e event.Event) (finding.Result, err
 	case e.Kind == event.GroupLaunch && len(e.Instances) > 0, e.Name == "CreateOrUpdateTags", e.Kind == event.GroupUntagged:
 		groups, err := l.cloud.Groups(ctx, e.Groups...)
 		if err != nil {
-			return finding.Result{}, err
+			return run.Outcome{}, err
 		}
 		for _, group := range groups {
 			subject := queue.Subject{Kind: queue.Group, Cluster: group.Cluster(), Group: group.Name}
@@ -61,10 +62,10 @@ func (l *Labeler) Event(ctx context.Context, e event.Event) (finding.Result, err
 			}
 		}
 	}
-	return l.queue.Dispatch(ctx, e.ID, subjects, l.work)
+	return l.queue.Submit(ctx, e.ID, subjects, l.work)
 }
 
-func (l *Labeler) sweep(ctx context.Context, cause string) (finding.Result, error) {
+func (l *Labeler) sweep(ctx context.Context, cause string) (run.Outcome, error) {
 	clusters, listErr := l.cloud.Clusters(ctx)
 	var subjects []queue.Subject
 	for _, cluster := range clusters {
@@ -72,17 +73,17 @@ func (l *Labeler) sweep(ctx context.Context, cause string) (finding.Result, erro
 			subjects = append(subjects, queue.Subject{Kind: queue.Cluster, Cluster: cluster})
 		}
 	}
-	result, err := l.queue.Sweep(ctx, cause, subjects, listErr == nil, l.work)
-	return result, errors.Join(listErr, err)
+	outcome, err := l.queue.SubmitSweep(ctx, cause, subjects, listErr == nil, l.work)
+	return outcome, errors.Join(listErr, err)
 }
 
-// Message handles a queued subject.
-func (l *Labeler) Message(ctx context.Context, id, body string) (finding.Result, error) {
-	return queue.Handle(ctx, id, body, l.work)
+// HandleMessage handles a queued subject.
+func (l *Labeler) HandleMessage(ctx context.Context, id, body string) (run.Outcome, error) {
+	return queue.Take(ctx, id, body, l.work)
 }
 
-func (l *Labeler) work(ctx context.Context, _ string, subject queue.Subject) (finding.Result, error) {
-	p := pass{Labeler: l, cluster: subject.Cluster}
+func (l *Labeler) work(ctx context.Context, _ string, subject queue.Subject) (run.Outcome, error) {
+	p := pass{Labeler: l, cluster: subject.Cluster, reading: inventory.NewReading(l.cloud)}
 	var err error
 	switch {
 	case !l.settings.LabelsNodesIn(subject.Cluster):
@@ -91,14 +92,14 @@ func (l *Labeler) work(ctx context.Context, _ string, subject queue.Subject) (fi
 	case subject.Kind == queue.Cluster, subject.Kind == queue.NodeGroup, subject.Kind == queue.Group:
 		err = p.reconcile(ctx, subject)
 	default:
-		return finding.Result{}, fmt.Errorf("%w: its kind is %q", queue.ErrUnreadable, subject.Kind)
+		return run.Outcome{}, fmt.Errorf("%w: its kind is %q", queue.ErrUnreadable, subject.Kind)
 	}
 	if blocked, ok := errors.AsType[*noAccess](err); ok {
 		// The finding names the missing step. A launch keeps trying, since its node may be held behind the startup taint.
 		delete(l.endpoints, p.cluster)
-		p.result.Findings, p.result.Wait = append(p.result.Findings, blocked.finding(l.cloud.Region)), subject.Kind != queue.Cluster
-		p.result.Faults, err = append(p.result.Faults, err), nil
+		p.outcome.Report.Findings, p.outcome.End.Wait = append(p.outcome.Report.Findings, blocked.finding(l.cloud.Region)), subject.Kind != queue.Cluster
+		p.outcome.End.Faults, err = append(p.outcome.End.Faults, err), nil
 	}
-	p.result.Swept = subject.EndsSweep
-	return p.result, err
+	p.outcome.End.Swept = subject.EndsSweep
+	return p.outcome, err
 }

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"nodemeta/internal/inventory"
+	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
@@ -25,7 +27,8 @@ type pass struct {
 	cluster  string
 	endpoint fleet.Endpoint
 	nodes    nodes
-	result   finding.Result
+	reading  *inventory.Reading
+	outcome  run.Outcome
 }
 
 // open signs in to the cluster. It fails with cloud.ErrGone if there is no such cluster, or if it has no API yet.
@@ -60,12 +63,12 @@ func claimedInstance(node *corev1.Node) string { return path.Base(node.Spec.Prov
 func (p *pass) launched(ctx context.Context, group, id string) error {
 	instances, err := p.cloud.Instances(ctx, []string{id})
 	instance, exists := instances[id]
-	p.result.Wait = !exists || instance.Alive // a describe can lag behind a launch
+	p.outcome.End.Wait = !exists || instance.Alive // a describe can lag behind a launch
 	if err != nil || !instance.Alive {
 		return err
 	}
 	if err := p.open(ctx); err != nil {
-		p.result.Wait = false
+		p.outcome.End.Wait = false
 		return unlessGone(err)
 	}
 	for _, name := range namesOf(instance) {
@@ -84,7 +87,7 @@ func (p *pass) launched(ctx context.Context, group, id string) error {
 		p.checkDeclarations(targets[0])
 		done, err := p.label(ctx, targets[0], id, node)
 		if err != nil || done {
-			p.result.Wait = false
+			p.outcome.End.Wait = false
 			return err
 		}
 	}
@@ -114,7 +117,7 @@ func (p *pass) reconcile(ctx context.Context, subject queue.Subject) error {
 		err = unlessGone(p.labelAll(ctx, ids, owners))
 	}
 	if err = errors.Join(readErr, err); err == nil && subject.Kind == queue.Cluster {
-		p.result.Coverage.Read = append(p.result.Coverage.Read, finding.ScopeOf("cluster", p.cluster))
+		p.outcome.Coverage.Read = append(p.outcome.Coverage.Read, finding.ScopeOf("cluster", p.cluster))
 	}
 	return err
 }
@@ -169,9 +172,9 @@ func (p *pass) label(ctx context.Context, t target, id string, node *corev1.Node
 		if err == nil {
 			for _, change := range planned.changes {
 				change.Group = t.Name
-				p.result.Changes = append(p.result.Changes, change)
+				p.outcome.Report.Changes = append(p.outcome.Report.Changes, change)
 			}
-			p.result.Coverage.Read = append(p.result.Coverage.Read, p.nodeScope(node))
+			p.outcome.Coverage.Read = append(p.outcome.Coverage.Read, p.nodeScope(node))
 			return true, nil
 		}
 		name := node.Name

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"nodemeta/internal/run"
 	"nodemeta/shared/finding"
 )
 
@@ -39,15 +40,15 @@ const (
 	maxQueries = 8
 )
 
-// Report opens what a run found and resolves what it read and did not find. It also sends whatever is still owed
+// Track opens what a run found and resolves what it read and did not find. It also sends whatever is still owed
 // for the records that it reads, which for a sweep is all of them. It returns how many of those are open errors.
-func (t *Tracker) Report(ctx context.Context, account Account, result finding.Result, started time.Time) (openErrors int, err error) {
-	records, err := t.around(ctx, result)
+func (t *Tracker) Track(ctx context.Context, account Account, outcome run.Outcome, started time.Time) (openErrors int, err error) {
+	records, err := t.around(ctx, outcome)
 	if err != nil {
 		return 0, err
 	}
 	found := map[string]finding.Finding{}
-	for _, f := range result.Findings {
+	for _, f := range outcome.Report.Findings {
 		key := keyOf(f.Scope, f.ID)
 		found[key] = f
 		if _, stored := records[key]; !stored && !f.Muted && !vaguer(f, records) {
@@ -57,7 +58,7 @@ func (t *Tracker) Report(ctx context.Context, account Account, result finding.Re
 	now := time.Now()
 	var due []record
 	for _, key := range slices.Sorted(maps.Keys(records)) {
-		r, changed := records[key].unseen(result.Coverage, started, now)
+		r, changed := records[key].unseen(outcome.Coverage, started, now)
 		if f, ok := found[key]; ok {
 			r, changed = records[key].seen(f, now)
 		}
@@ -90,14 +91,14 @@ func vaguer(f finding.Finding, records map[string]record) bool {
 
 // Opens reports whether any of the findings is not open yet.
 func (t *Tracker) Opens(ctx context.Context, findings []finding.Finding) (bool, error) {
-	records, err := t.around(ctx, finding.Result{Findings: findings})
+	records, err := t.around(ctx, run.Outcome{Report: finding.Result{Findings: findings}})
 	return slices.ContainsFunc(findings, func(f finding.Finding) bool { return records[keyOf(f.Scope, f.ID)].State != open }), err
 }
 
 // around reads the records that a result could touch.
-func (t *Tracker) around(ctx context.Context, result finding.Result) (map[string]record, error) {
-	all := slices.Concat(result.Coverage.Read, result.Coverage.Launched)
-	for _, f := range result.Findings {
+func (t *Tracker) around(ctx context.Context, outcome run.Outcome) (map[string]record, error) {
+	all := slices.Concat(outcome.Coverage.Read, outcome.Coverage.Launched)
+	for _, f := range outcome.Report.Findings {
 		all = append(all, f.Scope)
 	}
 	slices.Sort(all) // a scope sorts before those under it
@@ -107,7 +108,7 @@ func (t *Tracker) around(ctx context.Context, result finding.Result) (map[string
 			scopes = append(scopes, scope)
 		}
 	}
-	if result.Swept || len(scopes) > maxQueries {
+	if outcome.End.Swept || len(scopes) > maxQueries {
 		scopes = []finding.Scope{""}
 	}
 	records := map[string]record{}

@@ -1,14 +1,12 @@
 package propagate
 
 import (
-	"context"
-	"errors"
 	"slices"
 
-	"nodemeta/shared/cloud"
+	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/hintset"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
-	"nodemeta/shared/hints"
 	"nodemeta/shared/ledger"
 	"nodemeta/shared/queue"
 )
@@ -31,7 +29,7 @@ type GroupPlan struct {
 	muted    bool
 	scope    finding.Scope
 	before   fleet.Tags
-	wanted   []hints.Hint
+	wanted   []hintset.Hint
 	tags     ledger.Plan // zero, and so settled, when the ledger is unreadable
 	findings []finding.Finding
 }
@@ -52,13 +50,19 @@ func (p Plan) Findings() (all []finding.Finding) {
 // Changes are the planned ones. The ledger is bookkeeping, and is not among them.
 func (g GroupPlan) Changes() []finding.Change { return g.changes(g.tags.Keep) }
 
+func (g GroupPlan) setting(hint hintset.Hint) finding.Change {
+	return finding.Change{
+		Group: g.Name, Action: finding.Set, Key: hint.Key, Value: hint.Value, Source: string(hint.Source),
+	}
+}
+
 // Unchanged lists the wanted tags that the group has already, whoever wrote them.
 func (g GroupPlan) Unchanged() (settled []finding.Change) {
 	touched := slices.Concat(g.tags.Missing(), g.tags.Stale())
 	for _, hint := range g.wanted {
 		tag, has := g.before.Get(hint.Key)
 		if _, changing := touched.Get(hint.Key); !changing && has && tag.Value == hint.Value {
-			settled = append(settled, finding.Change{Group: g.Name, Action: finding.Set, Key: hint.Key, Value: hint.Value, Source: string(hint.Source)})
+			settled = append(settled, g.setting(hint))
 		}
 	}
 	return settled
@@ -73,60 +77,17 @@ func (g GroupPlan) changes(ours fleet.Tags) (changes []finding.Change) {
 	}
 	missing := g.tags.Missing()
 	for _, hint := range g.wanted {
-		if !slices.Contains(missing, hint.Tag) || !slices.Contains(ours, hint.Tag) {
+		written := slices.Contains(missing, hint.Tag) && slices.Contains(ours, hint.Tag)
+		if !written {
 			continue
 		}
-		change := finding.Change{Group: g.Name, Action: finding.Set, Key: hint.Key, Value: hint.Value, Source: string(hint.Source), Unseen: hint.Unseen}
+		change := g.setting(hint)
+		change.Unseen = hint.Unseen
 		if old, ok := g.before.Get(hint.Key); ok {
-			change.Previous, change.Unseen = &old.Value, hint.Unseen && hints.Unusable(old.Key, old.Value) != ""
+			change.Previous = &old.Value
+			change.Unseen = hint.Unseen && autoscaler.Unusable(old.Key, old.Value) != ""
 		}
 		changes = append(changes, change)
 	}
 	return changes
-}
-
-// carryOut writes a plan, unless this is a dry run.
-func (p *Propagator) carryOut(ctx context.Context, plan Plan) (result finding.Result, err error) {
-	result.Findings, result.Wait = plan.Findings(), plan.waiting
-	for _, group := range plan.Groups {
-		if p.settings.DryRun {
-			result.Changes = append(result.Changes, group.Changes()...)
-			continue
-		}
-		outcome, fault := group.tags.Apply(func(w ledger.Write) error { return p.write(ctx, group.Name, w) })
-		result.Changes = append(result.Changes, group.changes(outcome.Ours)...)
-		if outcome.Refusal != nil {
-			result.Findings = append(result.Findings, group.writeRefused(outcome))
-		}
-		// Asking again would be refused again. But a refused copy must not end the wait for hints.
-		if slices.ContainsFunc(outcome.Refused, func(tag fleet.Tag) bool { return tag.Key == ledger.Key || hints.FamilyOf(tag.Key) != hints.Copied }) {
-			result.Wait = false
-		}
-		if !errors.Is(fault, cloud.ErrGone) {
-			err = errors.Join(err, fault)
-		}
-	}
-	if scope := []finding.Scope{plan.subject.Scope()}; err == nil {
-		result.Coverage.Read = scope
-	} else {
-		result.Coverage.Except = scope
-	}
-	return result, err
-}
-
-// refusal is a denied write. It keeps the cause's wording.
-type refusal struct{ error }
-
-func (refusal) Is(target error) bool { return target == ledger.ErrRefused }
-
-func (p *Propagator) write(ctx context.Context, group string, w ledger.Write) error {
-	call := p.cloud.SetTags
-	if w.Delete {
-		call = p.cloud.DeleteTags
-	}
-	err := call(ctx, group, w.Tags)
-	if errors.Is(err, cloud.ErrDenied) {
-		return refusal{err}
-	}
-	return err
 }

@@ -11,9 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"nodemeta/internal/inventory"
+	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/event"
-	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/ledger"
 	"nodemeta/shared/queue"
@@ -22,41 +23,48 @@ import (
 
 // Propagator works in one region. It handles one event or message at a time.
 type Propagator struct {
-	settings settings.Settings
-	cloud    *cloud.Client
-	queue    queue.Queue
-	catalog  *catalog
+	settings  settings.Settings
+	cloud     *cloud.Client
+	queue     queue.Queue
+	inventory *inventory.Inventory
 }
 
-// New starts with an empty catalog.
+// New starts with empty caches.
 func New(s settings.Settings, client *cloud.Client, q queue.Queue) *Propagator {
-	return &Propagator{settings: s, cloud: client, queue: q, catalog: newCatalog(client)}
+	return &Propagator{settings: s, cloud: client, queue: q, inventory: inventory.New(client)}
 }
 
 // Patience is how long a message waits for its node group, or retries a fault.
 func (*Propagator) Patience() time.Duration { return 30 * time.Minute }
 
-// Event finds the subjects of an event and dispatches them.
-func (p *Propagator) Event(ctx context.Context, e event.Event) (finding.Result, error) {
+// HandleEvent finds the subjects of an event and dispatches them.
+func (p *Propagator) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, error) {
 	if e.Failed {
-		return finding.Result{}, nil
+		return run.Outcome{}, nil
 	}
 	if e.Kind == event.Schedule {
 		return p.sweep(ctx, e.ID)
 	}
 	subjects, err := p.subjects(ctx, e)
 	if err != nil {
-		return finding.Result{}, err
+		return run.Outcome{}, err
 	}
-	subjects = slices.DeleteFunc(subjects, func(s queue.Subject) bool { return s.Kind == queue.NodeGroup && !p.settings.Clusters.Match(s.Cluster) })
-	return p.queue.Dispatch(ctx, e.ID, subjects, p.work)
+	subjects = slices.DeleteFunc(subjects, p.outOfScope)
+	return p.queue.Submit(ctx, e.ID, subjects, p.work)
+}
+
+// outOfScope is true of a node group in a cluster that the settings leave out. optedIn judges a self-managed group.
+func (p *Propagator) outOfScope(subject queue.Subject) bool {
+	return subject.Kind == queue.NodeGroup && !p.settings.Clusters.Match(subject.Cluster)
 }
 
 func (p *Propagator) subjects(ctx context.Context, e event.Event) (subjects []queue.Subject, err error) {
 	var groups []fleet.Group
 	switch {
 	case e.NodeGroup != "":
-		return []queue.Subject{{Kind: queue.NodeGroup, Cluster: e.Cluster, NodeGroup: e.NodeGroup, UpdateID: e.UpdateID}}, nil
+		subject := nodeGroupSubject(e.Cluster, e.NodeGroup)
+		subject.UpdateID = e.UpdateID
+		return []queue.Subject{subject}, nil
 	case e.Kind == event.GroupChanged || e.Kind == event.GroupUntagged:
 		groups, err = p.cloud.Groups(ctx, e.Groups...)
 	case e.Kind == event.TemplateChanged && len(e.Templates) > 0:
@@ -75,10 +83,15 @@ func (p *Propagator) subjects(ctx context.Context, e event.Event) (subjects []qu
 	return subjects, err
 }
 
-// subjectOf resolves an Auto Scaling group to its node group, if it has one, so that every trigger of a group takes the same lock.
+func nodeGroupSubject(cluster, name string) queue.Subject {
+	return queue.Subject{Kind: queue.NodeGroup, Cluster: cluster, NodeGroup: name}
+}
+
+// subjectOf resolves an Auto Scaling group to its node group, if it has one.
+// That way every trigger of a group takes the same lock.
 func subjectOf(group fleet.Group) queue.Subject {
 	if cluster, name, managed := group.NodeGroup(); managed {
-		return queue.Subject{Kind: queue.NodeGroup, Cluster: cluster, NodeGroup: name}
+		return nodeGroupSubject(cluster, name)
 	}
 	return queue.Subject{Kind: queue.Group, Group: group.Name}
 }
@@ -93,26 +106,26 @@ func (p *Propagator) selfManaged(ctx context.Context) ([]fleet.Group, error) {
 	return slices.DeleteFunc(groups, func(g fleet.Group) bool { return !p.optedIn(g) }), err
 }
 
-// Message handles a queued subject.
-func (p *Propagator) Message(ctx context.Context, id, body string) (finding.Result, error) {
-	return queue.Handle(ctx, id, body, p.work)
+// HandleMessage handles a queued subject.
+func (p *Propagator) HandleMessage(ctx context.Context, id, body string) (run.Outcome, error) {
+	return queue.Take(ctx, id, body, p.work)
 }
 
-func (p *Propagator) work(ctx context.Context, cause string, subject queue.Subject) (finding.Result, error) {
+func (p *Propagator) work(ctx context.Context, cause string, subject queue.Subject) (run.Outcome, error) {
 	switch subject.Kind {
 	case queue.NodeGroup, queue.Group:
 		return p.sync(ctx, subject)
 	case queue.Cluster, queue.SelfManaged:
 		return p.sweepPart(ctx, cause, subject)
 	default:
-		return finding.Result{}, fmt.Errorf("%w: its kind is %q", queue.ErrUnreadable, subject.Kind)
+		return run.Outcome{}, fmt.Errorf("%w: its kind is %q", queue.ErrUnreadable, subject.Kind)
 	}
 }
 
 // sync reads, plans and writes one subject, under its lock.
-func (p *Propagator) sync(ctx context.Context, subject queue.Subject) (finding.Result, error) {
-	if subject.Kind == queue.NodeGroup && !p.settings.Clusters.Match(subject.Cluster) {
-		return finding.Result{}, nil
+func (p *Propagator) sync(ctx context.Context, subject queue.Subject) (run.Outcome, error) {
+	if p.outOfScope(subject) {
+		return run.Outcome{}, nil
 	}
 	// The update is read first: if it had ended by then, the node group that we read next is final.
 	var updating bool
@@ -120,15 +133,15 @@ func (p *Propagator) sync(ctx context.Context, subject queue.Subject) (finding.R
 	if subject.UpdateID != "" && !p.queue.Inline() {
 		updating, updateErr = p.cloud.Updating(ctx, subject.Cluster, subject.NodeGroup, subject.UpdateID)
 	}
-	plan := p.plan(ctx, []queue.Subject{subject})[0]
+	plan := p.planSubject(ctx, subject)
 	if err := errors.Join(plan.Err, updateErr); err != nil {
-		return finding.Result{}, err
+		return run.Outcome{}, err
 	}
 	plan.waiting = plan.waiting || updating
 	return p.carryOut(ctx, plan)
 }
 
-// Sync brings a plan's subject up to date, reading it afresh. With a queue it leaves that to the function.
-func (p *Propagator) Sync(ctx context.Context, plan Plan) (finding.Result, error) {
-	return p.queue.Dispatch(ctx, "", []queue.Subject{plan.subject}, p.work)
+// Apply brings a plan's subject up to date, reading it afresh. With a queue it leaves that to the function.
+func (p *Propagator) Apply(ctx context.Context, plan Plan) (run.Outcome, error) {
+	return p.queue.Submit(ctx, "", []queue.Subject{plan.subject}, p.work)
 }

@@ -7,9 +7,9 @@ import (
 
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"nodemeta/internal/hinttag"
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
-	"nodemeta/shared/hints"
 	"nodemeta/shared/ledger"
 )
 
@@ -25,7 +25,7 @@ func labels(n int) values {
 
 // Each case changes a group that has settled with the label a=1.
 func TestChanges(t *testing.T) {
-	const a = hints.LabelPrefix + "a"
+	const a = hinttag.LabelPrefix + "a"
 	long := strings.Repeat("d", 30) + "/" + strings.Repeat("k", 60)
 	unchanged := values{"label/a": "1"}
 	for name, c := range map[string]struct {
@@ -74,12 +74,12 @@ func TestChanges(t *testing.T) {
 				n.Taints = []ekstypes.Taint{{Key: &long, Effect: ekstypes.TaintEffectNoSchedule}}
 			},
 			findings: []string{
-				"warning tag-limit g " + a + "," + hints.LabelPrefix + "eks.amazonaws.com/capacityType," + hints.LabelPrefix + "eks.amazonaws.com/nodegroup",
-				"error tag-too-long g " + hints.TaintPrefix + long,
+				"warning tag-limit g " + a + "," + hinttag.LabelPrefix + "eks.amazonaws.com/capacityType," + hinttag.LabelPrefix + "eks.amazonaws.com/nodegroup",
+				"error tag-too-long g " + hinttag.TaintPrefix + long,
 			},
 		},
 		"an unusable hint": {
-			change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[hints.ResourcePrefix+"x"] = "1GB" }, want: unchanged, findings: []string{"warning tag-unusable g " + hints.ResourcePrefix + "x"},
+			change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[hinttag.ResourcePrefix+"x"] = "1GB" }, want: unchanged, findings: []string{"warning tag-unusable g " + hinttag.ResourcePrefix + "x"},
 		},
 		"a label that stops the kubelet": {
 			change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Labels = values{"node-role.kubernetes.io/x": "y"} },
@@ -176,8 +176,8 @@ func TestSelfManagedGroups(t *testing.T) {
 		testbed.Equal(t, "hints", values{"label/a": "1"}, a.Hints("g"))
 
 		a.AddTemplate("t", testbed.Launch{UserData: "[settings.kubernetes.node-labels]\na = \"2\""})
-		a.Untag("g", hints.LabelPrefix+"a")
-		l.Must(t, testbed.GroupTagged("DeleteTags", "g", hints.LabelPrefix+"a"))
+		a.Untag("g", hinttag.LabelPrefix+"a")
+		l.Must(t, testbed.GroupTagged("DeleteTags", "g", hinttag.LabelPrefix+"a"))
 		testbed.Equal(t, "hints after a delete", nil, a.Hints("g"))
 		l.Must(t, testbed.Schedule())
 		testbed.Equal(t, "hints of the new $Latest", values{"label/a": "2"}, a.Hints("g"))

@@ -3,7 +3,8 @@ package propagate
 import (
 	"context"
 
-	"nodemeta/shared/finding"
+	"nodemeta/internal/blueprint"
+	"nodemeta/internal/run"
 	"nodemeta/shared/ledger"
 )
 
@@ -17,16 +18,14 @@ func (p *Propagator) PlanRemoval(ctx context.Context) ([]Plan, error) {
 			continue
 		}
 		subject := subjectOf(group)
-		g, state, readable := newGroupPlan(subject, group)
-		if readable {
-			g.tags = state.Plan(nil, false)
-		}
+		g := decideRemoval(subject, blueprint.Group{ASG: group})
 		plans = append(plans, Plan{subject: subject, Groups: []GroupPlan{g}})
 	}
 	return plans, err
 }
 
-// Remove carries out one plan from PlanRemoval. It need not read again: a delete spares a tag whose value has changed.
-func (p *Propagator) Remove(ctx context.Context, plan Plan) (finding.Result, error) {
+// ApplyRemoval carries out one plan from PlanRemoval.
+// It need not read again, because a delete spares a tag whose value has changed.
+func (p *Propagator) ApplyRemoval(ctx context.Context, plan Plan) (run.Outcome, error) {
 	return p.carryOut(ctx, plan)
 }

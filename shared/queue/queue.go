@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/finding"
 )
@@ -33,28 +34,28 @@ type Queue struct {
 // Inline reports whether there is no queue.
 func (q Queue) Inline() bool { return q.URL == "" }
 
-// Work handles one subject. cause identifies the event or message that asked for it.
-type Work func(ctx context.Context, cause string, subject Subject) (finding.Result, error)
+// Worker handles one subject. cause identifies the event or message that asked for it.
+type Worker func(ctx context.Context, cause string, subject Subject) (run.Outcome, error)
 
-// Handle does the work that a delivered message names.
-func Handle(ctx context.Context, id, body string, work Work) (finding.Result, error) {
+// Take does the work that a delivered message names.
+func Take(ctx context.Context, id, body string, work Worker) (run.Outcome, error) {
 	subject, err := Decode(body)
 	if err != nil {
-		return finding.Result{}, err
+		return run.Outcome{}, err
 	}
 	return work(ctx, id, subject)
 }
 
-// Dispatch queues the subjects, or with no queue works through them. One subject's fault never stops the others.
-func (q Queue) Dispatch(ctx context.Context, cause string, subjects []Subject, work Work) (finding.Result, error) {
-	var all finding.Result
+// Submit queues the subjects, or with no queue works through them. One subject's fault never stops the others.
+func (q Queue) Submit(ctx context.Context, cause string, subjects []Subject, work Worker) (run.Outcome, error) {
+	var all run.Outcome
 	if !q.Inline() {
 		return all, q.Send(ctx, cause, subjects)
 	}
 	var faults []error
 	for _, subject := range subjects {
-		result, err := work(ctx, cause, subject)
-		all.Add(result)
+		outcome, err := work(ctx, cause, subject)
+		all.Add(outcome)
 		faults = append(faults, err)
 	}
 	return all, cloud.Summary(faults)

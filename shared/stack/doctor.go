@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"nodemeta/internal/rules"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/finding"
 )
@@ -27,8 +28,8 @@ type Check struct {
 	Err      error
 }
 
-func (c *Check) found(rule string, severity finding.Severity, resource, message, fix string) {
-	c.Findings = append(c.Findings, finding.Finding{Rule: rule, Severity: severity, Resource: resource, Message: message, Fix: fix})
+func (c *Check) found(rule rules.Rule, resource, message, fix string) {
+	c.Findings = append(c.Findings, rule.On(resource, message, fix))
 }
 
 func (c *Check) failed(action, resource string, err error) {
@@ -44,12 +45,12 @@ func Examine(ctx context.Context, cfg aws.Config, name string) []Check {
 	deployed := Check{Title: "The stack is deployed, and is not in a dry run"}
 	s, err := Read(ctx, cfg, name)
 	if s.Settings.DryRun {
-		deployed.found("dry-run", finding.Warning, name, "The stack is in a dry run, so it writes nothing and sends no finding.", "Deploy it with DryRun=false.")
+		deployed.found(rules.DryRun, name, "The stack is in a dry run, so it writes nothing and sends no finding.", "Deploy it with DryRun=false.")
 	}
 	if deployed.Err = err; err != nil {
 		return append(checks, deployed)
 	}
-	rules, letters, sweeps := Check{Title: "Every rule is enabled"}, Check{Title: "The dead-letter queues are empty"}, Check{Title: "Every function has swept lately, with no failure"}
+	triggers, letters, sweeps := Check{Title: "Every rule is enabled"}, Check{Title: "The dead-letter queues are empty"}, Check{Title: "Every function has swept lately, with no failure"}
 	for pages := cloudformation.NewListStackResourcesPaginator(cloudformation.NewFromConfig(cfg), &cloudformation.ListStackResourcesInput{StackName: &name}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
@@ -59,7 +60,7 @@ func Examine(ctx context.Context, cfg aws.Config, name string) []Check {
 		for _, resource := range page.StackResourceSummaries {
 			switch kind, id := aws.ToString(resource.ResourceType), aws.ToString(resource.PhysicalResourceId); {
 			case kind == "AWS::Events::Rule":
-				rules.rule(ctx, cfg, id)
+				triggers.rule(ctx, cfg, id)
 			case strings.HasSuffix(aws.ToString(resource.LogicalResourceId), "DeadLetters"):
 				letters.deadLetters(ctx, cfg, id)
 			case kind == "AWS::Lambda::Function":
@@ -67,7 +68,7 @@ func Examine(ctx context.Context, cfg aws.Config, name string) []Check {
 			}
 		}
 	}
-	return append(checks, deployed, rules, letters, sweeps)
+	return append(checks, deployed, triggers, letters, sweeps)
 }
 
 func (c *Check) rule(ctx context.Context, cfg aws.Config, name string) {
@@ -75,11 +76,11 @@ func (c *Check) rule(ctx context.Context, cfg aws.Config, name string) {
 	_, gone := errors.AsType[*ebtypes.ResourceNotFoundException](err)
 	switch {
 	case gone:
-		c.found("rule-disabled", finding.Error, name, "The rule has been deleted, so its events reach no function.", "Delete the stack and deploy it again. The tags stay in place meanwhile.")
+		c.found(rules.RuleDisabled, name, "The rule has been deleted, so its events reach no function.", "Delete the stack and deploy it again. The tags stay in place meanwhile.")
 	case err != nil:
 		c.failed("events:DescribeRule", name, err)
 	case out.State == ebtypes.RuleStateDisabled:
-		c.found("rule-disabled", finding.Error, name, "The rule is disabled, so its events reach no function.",
+		c.found(rules.RuleDisabled, name, "The rule is disabled, so its events reach no function.",
 			"Enable it:\naws events enable-rule --name "+finding.Shell(name)+" --region "+finding.Shell(cfg.Region))
 	}
 }
@@ -90,7 +91,7 @@ func (c *Check) deadLetters(ctx context.Context, cfg aws.Config, url string) {
 	if err != nil {
 		c.failed("sqs:GetQueueAttributes", url, err)
 	} else if n := out.Attributes[string(count)]; n != "0" {
-		c.found("dead-letters", finding.Error, url, "Events or messages that a function gave up on: "+n+".",
+		c.found(rules.DeadLetters, url, "Events or messages that a function gave up on: "+n+".",
 			"Find the cause under \"failure\" in the functions' logs. The next sweep does the work again, so the queue can then be purged. To read them:\n"+
 				"aws sqs receive-message --queue-url "+finding.Shell(url)+" --region "+finding.Shell(cfg.Region))
 	}
@@ -118,14 +119,14 @@ func (c *Check) sweep(ctx context.Context, cfg aws.Config, function string, crea
 	switch sweeps, ok := c.recently(ctx, cfg, function, "SweepsCompleted"); {
 	case !ok || sweeps > 0:
 	case time.Since(created) < sweepAge:
-		c.found("no-sweep", finding.Warning, function, "The stack is new, and this function has not completed a sweep yet.", "Check again in an hour.")
+		c.found(rules.NoSweep.As(finding.Warning), function, "The stack is new, and this function has not completed a sweep yet.", "Check again in an hour.")
 	default:
-		c.found("no-sweep", finding.Error, function, "The function has completed no sweep in three hours, so what its events miss stays wrong.",
+		c.found(rules.NoSweep, function, "The function has completed no sweep in three hours, so what its events miss stays wrong.",
 			"Look for \"failure\" in its log, and check that its queue's event source mapping is enabled.")
 	}
 	// A queued sweep is complete when its last message is, even if every cluster before it failed.
 	if failures, _ := c.recently(ctx, cfg, function, "Failures"); failures > 0 {
-		c.found("recent-failures", finding.Error, function, "The function has had "+finding.Count(failures, "failure")+" in three hours, so its sweeps may have left groups out.",
+		c.found(rules.RecentFailures, function, "The function has had "+finding.Count(failures, "failure")+" in three hours, so its sweeps may have left groups out.",
 			"Look for \"failure\" in its log.")
 	}
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"nodemeta/internal/rules"
+
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail"
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail/types"
-
-	"nodemeta/shared/finding"
 )
 
 // checkTrail looks for a trail that logs write management events. Without one, no rule for an API call ever fires.
@@ -38,7 +38,7 @@ func checkTrail(ctx context.Context, cfg aws.Config) Check {
 		}
 	}
 	if check.Err == nil {
-		check.found("no-trail", finding.Error, cfg.Region,
+		check.found(rules.NoTrail, cfg.Region,
 			"No trail logs write management events in this region, so no API call reaches nodemeta, and it acts only on launches and in its hourly sweep.",
 			"Create a trail or start its logging. The event history in the console is not a trail.")
 	}

@@ -1,0 +1,60 @@
+package propagate
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"nodemeta/internal/hinttag"
+	"nodemeta/internal/run"
+	"nodemeta/shared/cloud"
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/ledger"
+)
+
+// carryOut writes a plan, unless this is a dry run.
+func (p *Propagator) carryOut(ctx context.Context, plan Plan) (outcome run.Outcome, err error) {
+	outcome.Found(plan.Findings()...)
+	outcome.End.Wait = plan.waiting
+	for _, group := range plan.Groups {
+		if p.settings.DryRun {
+			outcome.Changed(group.Changes()...)
+			continue
+		}
+		written, fault := group.tags.Apply(func(w ledger.Write) error { return p.write(ctx, group.Name, w) })
+		outcome.Changed(group.changes(written.Ours)...)
+		if written.Refusal != nil {
+			outcome.Found(group.writeRefused(written))
+		}
+		// Asking again would be refused again. But a refused copy must not end the wait for hints.
+		if slices.ContainsFunc(written.Refused, blocksHints) {
+			outcome.End.Wait = false
+		}
+		if !errors.Is(fault, cloud.ErrGone) {
+			err = errors.Join(err, fault)
+		}
+	}
+	outcome.Cover(plan.subject.Scope(), err == nil)
+	return outcome, err
+}
+
+func blocksHints(refused fleet.Tag) bool {
+	return refused.Key == ledger.Key || hinttag.FamilyOf(refused.Key) != hinttag.Copied
+}
+
+// refusal is a denied write. It keeps the cause's wording.
+type refusal struct{ error }
+
+func (refusal) Is(target error) bool { return target == ledger.ErrRefused }
+
+func (p *Propagator) write(ctx context.Context, group string, w ledger.Write) error {
+	call := p.cloud.SetTags
+	if w.Delete {
+		call = p.cloud.DeleteTags
+	}
+	err := call(ctx, group, w.Tags)
+	if errors.Is(err, cloud.ErrDenied) {
+		return refusal{err}
+	}
+	return err
+}
