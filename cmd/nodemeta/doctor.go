@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/jedib0t/go-pretty/v6/text"
-
+	"nodemeta/internal/report"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/stack"
 )
@@ -25,33 +24,24 @@ Examples:
   nodemeta doctor --stack platform-nodemeta --output json`
 }
 
-func (c *doctorCommand) Run(ctx context.Context, t *terminal) error {
-	region, err := c.region()
+func (c *doctorCommand) Run(ctx context.Context, t *report.Terminal) error {
+	choice, err := c.choice()
 	if err != nil {
 		return err
 	}
-	env, err := c.signIn(ctx, region)
+	acct, err := choice.Open(ctx)
 	if err != nil {
 		return err
 	}
+	checks := stack.Examine(ctx, acct.Config, c.Stack)
 	var result finding.Result
-	for _, check := range stack.Examine(ctx, env.Config, c.Stack) {
-		result.Findings, err = append(result.Findings, check.Findings...), errors.Join(err, check.Err)
-		answer := t.paint(text.FgGreen, "yes    ")
-		if len(check.Findings) > 0 {
-			answer = t.paint(text.FgRed, "no     ")
-		} else if check.Err != nil {
-			answer = t.paint(text.FgYellow, "unknown")
-		}
-		if c.Output == "text" {
-			t.printf("%s  %s\n", answer, check.Title)
-		}
+	for _, check := range checks {
+		result.Findings = append(result.Findings, check.Findings...)
+		err = errors.Join(err, check.Err)
 	}
-	result.Identify(env.Account.ID, env.Account.Region)
+	result.Identify(acct.Identity.ID, acct.Identity.Region)
 	if c.Output == "text" {
-		t.printf("\n")
-		t.findings(result.Findings)
-		t.printf("%s\n", findingTotals(result.Findings, err))
+		t.Doctor(checks, result.Findings, err)
 	}
-	return c.finish(t, report{Result: result}, err)
+	return c.finish(t, report.Document{Result: result}, err)
 }

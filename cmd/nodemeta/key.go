@@ -1,8 +1,7 @@
 package main
 
 import (
-	"github.com/jedib0t/go-pretty/v6/table"
-
+	"nodemeta/internal/report"
 	"nodemeta/shared/keyrules"
 )
 
@@ -21,18 +20,14 @@ Examples:
   nodemeta key app.kubernetes.io/name --karpenter-version 1.8 --output json`
 }
 
-func (c *keyCommand) Run(t *terminal) error {
+func (c *keyCommand) Run(t *report.Terminal) error {
 	layers := keyrules.Judge(c.Key, c.KarpenterVersion)
 	if c.Output == "json" {
-		return t.json(struct {
+		return t.JSON(struct {
 			Key    string           `json:"key"`
 			Layers []keyrules.Layer `json:"layers"`
 		}{c.Key, layers})
 	}
-	var rows []table.Row
-	for _, layer := range layers {
-		rows = append(rows, table.Row{layer.Use, layer.Name, layer.Outcome, layer.Reason})
-	}
-	t.table(table.Row{"As a", "Layer", "Verdict", "Why"}, rows)
+	t.Layers(layers)
 	return nil
 }

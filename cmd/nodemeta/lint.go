@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"nodemeta/internal/report"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/glob"
 	"nodemeta/shared/keyrules"
@@ -31,34 +32,34 @@ Examples:
   helm template ./chart | nodemeta lint --fix - | kubectl apply -f -`
 }
 
-func (c *lintCommand) Run(t *terminal) error {
-	report := lint.Run(c.Paths, lint.Options{Karpenter: c.KarpenterVersion, Exclude: c.Exclude, Fix: c.Fix, In: t.in, Out: t.out})
-	for _, remark := range slices.Concat(report.Notes, report.Failures) {
-		fmt.Fprintln(t.err, remark)
+func (c *lintCommand) Run(t *report.Terminal) error {
+	checked := lint.Run(c.Paths, lint.Options{Karpenter: c.KarpenterVersion, Exclude: c.Exclude, Fix: c.Fix, In: t.In, Out: t.Out})
+	for _, remark := range slices.Concat(checked.Notes, checked.Failures) {
+		fmt.Fprintln(t.Err, remark)
 	}
 	if c.Fix && slices.Contains(c.Paths, lint.Stdin) {
-		t = t.aside() // standard output carries the manifest
+		t = t.Aside() // standard output carries the manifest
 	} else if c.Output != "text" {
-		fmt.Fprintln(t.err, report.Totals())
+		fmt.Fprintln(t.Err, checked.Totals())
 	}
 
 	var err error
 	switch c.Output {
 	case "json":
-		err = t.json(report)
+		err = t.JSON(checked)
 	case "sarif":
-		err = t.json(report.SARIF())
+		err = t.JSON(checked.SARIF())
 	case "github":
-		err = report.WriteGitHub(t.out)
+		err = checked.WriteGitHub(t.Out)
 	default:
-		err = report.WriteText(t.out, t.color)
+		err = checked.WriteText(t.Out, t.Color)
 	}
 	switch {
 	case err != nil:
 		return fmt.Errorf("write the report: %w", err)
-	case len(report.Failures) > 0:
-		return fmt.Errorf("could not finish with %s", finding.Count(len(report.Failures), "file"))
-	case report.Fails():
+	case len(checked.Failures) > 0:
+		return fmt.Errorf("could not finish with %s", finding.Count(len(checked.Failures), "file"))
+	case checked.Fails():
 		return errFindings
 	}
 	return nil

@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 
+	"nodemeta/internal/report"
+
 	"github.com/alecthomas/kong"
 )
 
@@ -27,9 +29,9 @@ type commands struct {
 	Version versionCommand `cmd:"" help:"Name this build."`
 }
 
-func main() { os.Exit(run(os.Args[1:], newTerminal())) }
+func main() { os.Exit(execute(os.Args[1:], report.NewTerminal())) }
 
-func run(args []string, t *terminal) int {
+func execute(args []string, t *report.Terminal) int {
 	for _, variable := range os.Environ() { // an empty one means the default, as it does in the functions
 		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "NODEMETA_") && strings.TrimSpace(value) == "" {
 			os.Unsetenv(name)
@@ -43,7 +45,7 @@ func run(args []string, t *terminal) int {
 	case args[0] == "--version":
 		args[0] = "version"
 	}
-	command, err := kong.Must(&commands{}, kong.Name("nodemeta"), kong.Writers(t.out, t.err),
+	command, err := kong.Must(&commands{}, kong.Name("nodemeta"), kong.Writers(t.Out, t.Err),
 		kong.Description("Keeps the labels, taints and tags of EKS nodes right. Exits with 1 for an error finding, and with 2 if it could not do the whole job."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}), kong.BindTo(context.Background(), (*context.Context)(nil))).Parse(args)
 	if err == nil {
@@ -55,6 +57,6 @@ func run(args []string, t *terminal) int {
 	case errors.Is(err, errFindings):
 		return 1
 	}
-	fmt.Fprintln(t.err, "nodemeta:", indent(err.Error(), "  "))
+	fmt.Fprintln(t.Err, "nodemeta:", report.Indent(err.Error(), "  "))
 	return 2
 }

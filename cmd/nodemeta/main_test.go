@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"nodemeta/events"
+	"nodemeta/internal/report"
 	"nodemeta/internal/testbed"
 )
 
@@ -54,7 +55,7 @@ func powershell(ts *testscript.TestScript, _ bool, args []string) {
 
 func TestATerminalGetsColoursAndAProgressBar(t *testing.T) {
 	var out, errOut strings.Builder
-	code := run([]string{"plan", "--sandbox"}, &terminal{out: &out, err: &errOut, color: true, progress: true})
+	code := execute([]string{"plan", "--sandbox"}, &report.Terminal{Out: &out, Err: &errOut, Color: true, Progress: true})
 	testbed.Equal(t, "exit code", 0, code)
 	testbed.Contains(t, out.String(), "\x1b[32m+ label/pool", "\x1b[31m- taint/migrating")
 	testbed.Contains(t, errOut.String(), "Reading clusters")
@@ -62,9 +63,9 @@ func TestATerminalGetsColoursAndAProgressBar(t *testing.T) {
 
 func TestSettledHintsAreSorted(t *testing.T) {
 	var out, errOut strings.Builder
-	code := run([]string{"plan", "--sandbox", "--all", "--output", "json"}, &terminal{out: &out, err: &errOut})
+	code := execute([]string{"plan", "--sandbox", "--all", "--output", "json"}, &report.Terminal{Out: &out, Err: &errOut})
 	testbed.Equal(t, "exit code", 0, code)
-	var printed report
+	var printed report.Document
 	if err := json.Unmarshal([]byte(out.String()), &printed); err != nil {
 		t.Fatal(err)
 	}

@@ -3,18 +3,18 @@ package main
 import (
 	"context"
 
-	"nodemeta/shared/finding"
+	"nodemeta/internal/proposal"
+	"nodemeta/internal/report"
 	"nodemeta/shared/glob"
-	"nodemeta/shared/propagate"
 	"nodemeta/shared/settings"
 )
 
 type removeCommand struct {
 	accountFlags
-	Clusters       glob.List     `default:"*" placeholder:"GLOBS" help:"Clusters whose groups lose their tags (default: all)."`
-	DryRun         bool          `env:"NODEMETA_DRY_RUN" help:"Only show what would go."`
-	CallsPerSecond settings.Rate `env:"NODEMETA_CALLS_PER_SECOND" default:"10" help:"Limit, and burst, for each AWS service."`
-	Yes            bool          `short:"y" help:"Do not ask first."`
+	Clusters glob.List `default:"*" placeholder:"GLOBS" help:"Clusters whose groups lose their tags (default: all)."`
+	DryRun   bool      `env:"NODEMETA_DRY_RUN" help:"Only show what would go."`
+	rateFlag
+	Yes bool `short:"y" help:"Do not ask first."`
 }
 
 func (*removeCommand) Help() string {
@@ -28,17 +28,10 @@ Examples:
   nodemeta remove --clusters 'staging-*' --dry-run`
 }
 
-func (c *removeCommand) Run(ctx context.Context, t *terminal) error {
-	region, err := c.region()
+func (c *removeCommand) Run(ctx context.Context, t *report.Terminal) error {
+	where, err := c.open(ctx, settings.Settings{Clusters: c.Clusters, DryRun: c.DryRun, CallsPerSecond: c.CallsPerSecond}, "")
 	if err != nil {
 		return err
 	}
-	env, err := c.open(ctx, region)
-	if err != nil {
-		return err
-	}
-	where := newPlace(env, settings.Settings{Clusters: c.Clusters, DryRun: c.DryRun, CallsPerSecond: c.CallsPerSecond})
-	p := where.propagator()
-	plans, err := p.PlanRemoval(ctx)
-	return c.carryOut(t, where, propose(where, plans, nil, err), c.Yes, func(plan propagate.Plan) (finding.Result, error) { return p.Remove(ctx, plan) })
+	return c.askAndWrite(ctx, t, where, proposal.Removal(ctx, where), c.Yes)
 }

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"nodemeta/internal/account"
+	"nodemeta/internal/place"
+	"nodemeta/internal/report"
+	"nodemeta/shared/settings"
+)
+
+// awsFlags choose a real account.
+type awsFlags struct {
+	Profile string   `placeholder:"NAME" help:"The AWS profile."`
+	Region  []string `placeholder:"NAME" help:"The AWS region. Only scan takes several."`
+	Output  string   `short:"o" enum:"text,json" default:"text" help:"One of text and json."`
+}
+
+// choice is for the commands that take one region.
+func (f *awsFlags) choice() (account.Choice, error) {
+	choice := account.Choice{Profile: f.Profile}
+	if len(f.Region) > 1 {
+		return choice, errors.New("only scan takes several regions")
+	}
+	if len(f.Region) == 1 {
+		choice.Region = f.Region[0]
+	}
+	return choice, nil
+}
+
+// finish prints the JSON if that was asked for, and gives the error that decides the exit code.
+func (f *awsFlags) finish(t *report.Terminal, document report.Document, err error) error {
+	document.Incomplete = err != nil
+	if f.Output == "json" {
+		document.Tidy()
+		err = errors.Join(err, t.JSON(document))
+	}
+	if err == nil && document.Fails() {
+		return errFindings
+	}
+	return err
+}
+
+// accountFlags choose a real account, a saved one or the sample.
+type accountFlags struct {
+	awsFlags
+	From    string `placeholder:"DIR" help:"Use a folder of the AWS CLI's JSON output, and make no call."`
+	Sandbox bool   `env:"NODEMETA_SANDBOX" help:"Use the built-in sample account."`
+}
+
+func (f *accountFlags) open(ctx context.Context, s settings.Settings, stack string) (place.Place, error) {
+	choice, err := f.choice()
+	if err != nil {
+		return place.Place{}, err
+	}
+	choice.Folder, choice.Sample = f.From, f.Sandbox
+	return place.Open(ctx, choice, s, stack)
+}
+
+// rateFlag is for the commands that take no other settings.
+type rateFlag struct {
+	CallsPerSecond settings.Rate `env:"NODEMETA_CALLS_PER_SECOND" default:"10" help:"Limit, and burst, for each AWS service."`
+}
+
+// placeFlags are an account, and settings from flags or from a stack.
+type placeFlags struct {
+	accountFlags
+	Stack    string            `placeholder:"NAME" help:"Take the settings, and the queue, from a deployed stack."`
+	QueueURL string            `env:"NODEMETA_QUEUE_URL" placeholder:"URL" help:"Leave the writing to the function behind this queue."`
+	Settings settings.Settings `embed:"" group:"Settings"`
+}
+
+func (f *placeFlags) place(ctx context.Context) (place.Place, error) {
+	s := f.Settings
+	s.QueueURL = f.QueueURL
+	return f.open(ctx, s, f.Stack)
+}

@@ -1,0 +1,99 @@
+// Package proposal is the plans for a whole region as a person sees them: first read and shown, and then written.
+package proposal
+
+import (
+	"context"
+	"slices"
+
+	"nodemeta/internal/place"
+	"nodemeta/internal/run"
+	"nodemeta/shared/cloud"
+	"nodemeta/shared/finding"
+	"nodemeta/shared/propagate"
+	"nodemeta/shared/sandbox"
+)
+
+// Proposal is what would change, and what was found on the way.
+type Proposal struct {
+	Groups    []propagate.GroupPlan
+	Unsettled []propagate.Plan
+	Result    finding.Result
+	Err       error // some groups could not be planned
+
+	where place.Place
+	write func(context.Context, propagate.Plan) (run.Outcome, error)
+}
+
+// Hints plans the hints of every group in scope. It calls progress after each cluster.
+func Hints(ctx context.Context, where place.Place, progress func(done, total int)) Proposal {
+	propagator := where.Propagator()
+	plans, err := propagator.PlanAll(ctx, progress)
+	p := Proposal{Err: err, where: where, write: propagator.Apply}
+	p.Result.Findings = where.HalfSaved(func(sandbox.Gap) bool { return true })
+	p.add(plans)
+	return p
+}
+
+// Removal plans to take every tag of ours off the groups in scope.
+func Removal(ctx context.Context, where place.Place) Proposal {
+	propagator := where.Propagator()
+	plans, err := propagator.PlanRemoval(ctx)
+	p := Proposal{Err: err, where: where, write: propagator.ApplyRemoval}
+	p.add(plans)
+	return p
+}
+
+func (p *Proposal) add(plans []propagate.Plan) {
+	for _, plan := range plans {
+		if !plan.Settled() {
+			p.Unsettled = append(p.Unsettled, plan)
+		}
+		p.Groups = append(p.Groups, plan.Groups...)
+		p.Result.Findings = append(p.Result.Findings, plan.Findings()...)
+	}
+	for _, group := range p.Groups {
+		p.Result.Changes = append(p.Result.Changes, group.Changes()...)
+	}
+	p.where.Identify(&p.Result)
+}
+
+// Settled lists the hints that are in place already, sorted.
+func (p Proposal) Settled() []finding.Change {
+	var settled []finding.Change
+	for _, group := range p.Groups {
+		settled = append(settled, group.Unchanged()...)
+	}
+	return finding.Sorted(settled)
+}
+
+// Done is what came of writing a proposal.
+type Done struct {
+	Result      finding.Result    // the changes that were made, and all findings
+	NewFindings []finding.Finding // those that only the writing showed
+	Queued      int               // groups that were left to the stack's function
+	Err         error
+}
+
+// Write writes one plan after another, or hands them to the stack's queue. One group's fault never stops the others.
+func (p Proposal) Write(ctx context.Context, progress func(done, total int)) (done Done) {
+	faults := []error{p.Err}
+	for i, plan := range p.Unsettled {
+		outcome, err := p.write(ctx, plan)
+		done.Result.Add(outcome.Report)
+		if err == nil && p.where.Settings.QueueURL != "" {
+			done.Queued++
+		}
+		faults = append(faults, err)
+		progress(i+1, len(p.Unsettled))
+	}
+	done.Err = cloud.Summary(faults)
+	p.where.Identify(&done.Result)
+
+	shown := map[string]bool{}
+	for _, f := range p.Result.Findings {
+		shown[f.ID] = true
+	}
+	done.NewFindings = slices.DeleteFunc(done.Result.Findings, func(f finding.Finding) bool { return shown[f.ID] })
+	done.Result.Findings = slices.Concat(p.Result.Findings, done.NewFindings)
+	return done
+}

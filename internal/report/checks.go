@@ -1,0 +1,58 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"nodemeta/internal/scan"
+	"nodemeta/shared/finding"
+	"nodemeta/shared/keyrules"
+	"nodemeta/shared/stack"
+)
+
+// Scan shows the findings of a scan, and then a row for each.
+func (t *Terminal) Scan(s scan.Scan) {
+	t.Findings(s.Result.Findings)
+	var rows []table.Row
+	for _, f := range s.Result.Findings {
+		template := f.LaunchTemplate
+		if f.Version > 0 {
+			template += fmt.Sprint(" v", f.Version)
+		}
+		rows = append(rows, table.Row{f.Region, t.severity(f), finding.Plain(f.Resource), template, finding.Quote(f.Keys...)})
+	}
+	if len(rows) > 0 {
+		t.Table(table.Row{"Region", "Severity", "Resource", "Template", "Keys"}, rows)
+		t.Printf("\n")
+	}
+	t.Printf("Checked %s and %s in %s: %s\n",
+		finding.Count(s.Groups, "group"), finding.Count(s.Templates, "launch template"),
+		finding.Count(s.Regions, "region"), findingTotals(s.Result.Findings, s.Err))
+}
+
+// Doctor answers each check in a line, and then shows the findings of them all.
+func (t *Terminal) Doctor(checks []stack.Check, findings []finding.Finding, err error) {
+	for _, check := range checks {
+		answer := t.Paint(text.FgGreen, "yes    ")
+		if len(check.Findings) > 0 {
+			answer = t.Paint(text.FgRed, "no     ")
+		} else if check.Err != nil {
+			answer = t.Paint(text.FgYellow, "unknown")
+		}
+		t.Printf("%s  %s\n", answer, check.Title)
+	}
+	t.Printf("\n")
+	t.Findings(findings)
+	t.Printf("%s\n", findingTotals(findings, err))
+}
+
+// Layers shows every layer's verdict on one key.
+func (t *Terminal) Layers(layers []keyrules.Layer) {
+	var rows []table.Row
+	for _, layer := range layers {
+		rows = append(rows, table.Row{layer.Use, layer.Name, layer.Outcome, layer.Reason})
+	}
+	t.Table(table.Row{"As a", "Layer", "Verdict", "Why"}, rows)
+}

@@ -1,0 +1,69 @@
+package report
+
+import (
+	"fmt"
+
+	"nodemeta/internal/hinttag"
+	"nodemeta/internal/place"
+	"nodemeta/internal/proposal"
+	"nodemeta/shared/finding"
+)
+
+// Plan shows a proposal group by group. With all, it also shows the hints that are settled.
+func (t *Terminal) Plan(p proposal.Proposal, all bool) {
+	if len(p.Result.Changes) > 0 || all && len(p.Groups) > 0 {
+		t.Printf("Hints are shown without their prefix, %s\n\n", hinttag.Prefix)
+	}
+	for _, group := range p.Groups {
+		title := finding.Plain(group.Name) + " (self-managed)"
+		if group.NodeGroup != "" {
+			title = fmt.Sprintf("%s (node group %s)", finding.Plain(group.Name), finding.Plain(group.NodeGroup))
+		}
+		var settled []finding.Change
+		if all {
+			settled = finding.Sorted(group.Unchanged())
+		}
+		t.diff(title, finding.Sorted(group.Changes()), settled)
+	}
+	t.Findings(p.Result.Findings)
+	if len(p.Groups) == 0 && p.Err == nil {
+		t.Printf("No group was found. If you expected some, check the region and --clusters.\n")
+	}
+	set, deleted := changeTotals(p.Result.Changes)
+	t.Printf("Plan: %d to set and %d to delete, on %d of %s. %s\n",
+		set, deleted, len(p.Unsettled), finding.Count(len(p.Groups), "group"), findingTotals(p.Result.Findings, p.Err))
+}
+
+// Written shows what came of a proposal that the CLI wrote itself.
+func (t *Terminal) Written(where place.Place, done proposal.Done) {
+	t.Findings(done.NewFindings)
+	set, deleted := changeTotals(done.Result.Changes)
+	t.Printf("Done%s: %d set and %d deleted. %s\n",
+		inMemory(where), set, deleted, findingTotals(done.Result.Findings, done.Err))
+}
+
+// Queued says that a proposal was left to the stack.
+func (t *Terminal) Queued(groups int) {
+	t.Printf("Queued %s for the stack's function. In a minute, plan should show no change.\n",
+		finding.Count(groups, "group"))
+}
+
+// Replayed shows what the functions did with some events.
+func (t *Terminal) Replayed(where place.Place, events int, result finding.Result, err error) {
+	t.Changes(result.Changes)
+	t.Findings(result.Findings)
+	how := inMemory(where)
+	if where.Settings.DryRun {
+		how = " as a dry run"
+	}
+	set, deleted := changeTotals(result.Changes)
+	t.Printf("Replayed %s%s: %d set and %d deleted. %s\n",
+		finding.Count(events, "event"), how, set, deleted, findingTotals(result.Findings, err))
+}
+
+func inMemory(where place.Place) string {
+	if where.Sandbox != nil {
+		return ", in memory only"
+	}
+	return ""
+}

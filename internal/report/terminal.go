@@ -1,0 +1,108 @@
+// Package report shows the CLI's results, as text for people and as JSON for programs.
+// Whatever comes from AWS or from a user stays text: control characters never reach the terminal.
+package report
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"nodemeta/shared/finding"
+)
+
+// Terminal is where a command reads and writes.
+type Terminal struct {
+	In       io.Reader
+	Out, Err io.Writer
+	Color    bool // Out shows colours
+	Progress bool // Err shows a progress bar
+}
+
+// NewTerminal uses the process's own streams.
+func NewTerminal() *Terminal {
+	return &Terminal{
+		In: os.Stdin, Out: os.Stdout, Err: os.Stderr,
+		Color:    term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "",
+		Progress: term.IsTerminal(int(os.Stderr.Fd())),
+	}
+}
+
+// Aside writes to standard error, for a command whose standard output carries JSON or a manifest.
+func (t *Terminal) Aside() *Terminal { return &Terminal{In: t.In, Out: t.Err, Err: t.Err} }
+
+// Printf writes to standard output.
+func (t *Terminal) Printf(format string, args ...any) { fmt.Fprintf(t.Out, format, args...) }
+
+// Note writes one line to standard error.
+func (t *Terminal) Note(format string, args ...any) { fmt.Fprintf(t.Err, format+"\n", args...) }
+
+// Paint colours text, where the terminal shows colours.
+func (t *Terminal) Paint(color text.Color, s string) string {
+	if !t.Color {
+		return s
+	}
+	return color.Sprint(s)
+}
+
+// JSON prints one document.
+func (t *Terminal) JSON(document any) error {
+	encoder := json.NewEncoder(t.Out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
+}
+
+// Table prints columns with no borders.
+func (t *Terminal) Table(header table.Row, body []table.Row) {
+	rows := table.NewWriter()
+	rows.Style().Options = table.OptionsNoBordersAndSeparators
+	rows.Style().Box.PaddingLeft, rows.Style().Box.PaddingRight = "", "  "
+	rows.SuppressTrailingSpaces()
+	rows.AppendHeader(header)
+	rows.AppendRows(body)
+	t.Printf("%s\n", rows.Render())
+}
+
+// Bar gives a function that shows how far some work has come. The bar clears itself when the work is done.
+func (t *Terminal) Bar(title string) func(done, total int) {
+	var bar *progressbar.ProgressBar
+	return func(done, total int) {
+		if !t.Progress {
+			return
+		}
+		if bar == nil {
+			bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(t.Err),
+				progressbar.OptionSetDescription(title), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
+		}
+		_ = bar.Set(done) // a bar that cannot be drawn must not stop the work
+	}
+}
+
+// Confirm fails unless the user types yes.
+func (t *Terminal) Confirm(question string) error {
+	fmt.Fprintf(t.Err, "%s Type yes to go on: ", question)
+	answer, _ := bufio.NewReader(t.In).ReadString('\n')
+	if !strings.EqualFold(strings.TrimSpace(answer), "yes") {
+		fmt.Fprintln(t.Err)
+		return errors.New("not confirmed, so nothing was changed; --yes skips the question")
+	}
+	return nil
+}
+
+// Indent indents every line but the first, and quotes a line that holds control characters.
+func Indent(paragraph, by string) string {
+	lines := strings.Split(paragraph, "\n")
+	for i, line := range lines {
+		lines[i] = finding.Plain(line)
+	}
+	return strings.Join(lines, "\n"+by)
+}
