@@ -30,14 +30,33 @@ const (
 // costs prices a month of hourly sweeps by both functions.
 func costs(estates ...[2]*sweep) string {
 	rows := table.NewWriter()
-	rows.AppendHeader(table.Row{"Groups", "Invocations", "GB-seconds", "SQS requests", "Table reads", "Sweeps", "Fixed", "A month"})
+	rows.AppendHeader(
+		table.Row{"Groups", "Invocations", "GB-seconds", "SQS requests", "Table reads", "Sweeps", "Fixed", "A month"},
+	)
 	for _, both := range estates {
 		invocations, gbSeconds := hours*(both[0].Invocations+both[1].Invocations), hours*memoryGB*(both[0].Billed+both[1].Billed).Seconds()
 		requests, reads := hours*(both[0].Queue+both[1].Queue), hours*(both[0].Table+both[1].Table)
-		sweeps := float64(invocations)*perInvocation + gbSeconds*perGBSecond + float64(requests)*perSQSRequest + float64(reads)*perTableRead
+		sweeps := float64(
+			invocations,
+		)*perInvocation + gbSeconds*perGBSecond + float64(
+			requests,
+		)*perSQSRequest + float64(
+			reads,
+		)*perTableRead
 		fixed := metrics*perMetric + alarmInputs*perAlarmInput + idlePolls*perSQSRequest
 		dollars := func(amount float64) string { return fmt.Sprintf("$%.2f", amount) }
-		rows.AppendRow(table.Row{both[0].Groups, invocations, int(gbSeconds), requests, reads, dollars(sweeps), dollars(fixed), dollars(sweeps + fixed)})
+		rows.AppendRow(
+			table.Row{
+				both[0].Groups,
+				invocations,
+				int(gbSeconds),
+				requests,
+				reads,
+				dollars(sweeps),
+				dollars(fixed),
+				dollars(sweeps + fixed),
+			},
+		)
 	}
 	return rows.RenderMarkdown()
 }

@@ -53,7 +53,15 @@ func main() {
 	if *parts == "" || *parts == "wire" {
 		check(measureWire(r))
 	}
-	fmt.Printf("%s, %s/%s, %d cores\n\n%s\n\n%s\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.RenderMarkdown(), costs)
+	fmt.Printf(
+		"%s, %s/%s, %d cores\n\n%s\n\n%s\n",
+		runtime.Version(),
+		runtime.GOOS,
+		runtime.GOARCH,
+		runtime.NumCPU(),
+		r.RenderMarkdown(),
+		costs,
+	)
 }
 
 func check(err error) {

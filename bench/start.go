@@ -22,7 +22,17 @@ func measureStart(r results) {
 	folder, err := os.MkdirTemp("", "nodemeta-bench")
 	check(err)
 	defer os.RemoveAll(folder)
-	build := exec.Command("go", "build", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", folder, "./bench/floor", "./functions/propagate", "./functions/imdsguard")
+	build := exec.Command(
+		"go",
+		"build",
+		"-tags=lambda.norpc",
+		"-ldflags=-s -w",
+		"-o",
+		folder,
+		"./bench/floor",
+		"./functions/propagate",
+		"./functions/imdsguard",
+	)
 	build.Stderr = os.Stderr
 	check(build.Run())
 
@@ -39,10 +49,25 @@ func measureStart(r results) {
 	}
 	for _, name := range []string{"propagate", "imdsguard"} {
 		took, floor := median(times[name]), median(times["floor"])
-		r.add(name+", cold start", fmt.Sprintf("%.1f ms against %.1f ms: %.2f times", took.Seconds()*1e3, floor.Seconds()*1e3, ratio(took, floor)), "1.5 times", ratio(took, floor) <= 1.5)
+		r.add(
+			name+", cold start",
+			fmt.Sprintf(
+				"%.1f ms against %.1f ms: %.2f times",
+				took.Seconds()*1e3,
+				floor.Seconds()*1e3,
+				ratio(took, floor),
+			),
+			"1.5 times",
+			ratio(took, floor) <= 1.5,
+		)
 		bytes, floorBytes := size(name), size("floor")
 		larger := ratio(bytes, floorBytes)
-		r.add(name+", binary", fmt.Sprintf("%.1f MB against %.1f MB: %.2f times", float64(bytes)/1e6, float64(floorBytes)/1e6, larger), "1.5 times", larger <= 1.5)
+		r.add(
+			name+", binary",
+			fmt.Sprintf("%.1f MB against %.1f MB: %.2f times", float64(bytes)/1e6, float64(floorBytes)/1e6, larger),
+			"1.5 times",
+			larger <= 1.5,
+		)
 	}
 }
 

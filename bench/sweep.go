@@ -36,7 +36,11 @@ func (s sweep) estate() testbed.Account {
 	a := testbed.New()
 	for i := range s.Groups {
 		name := fmt.Sprint("group-", i)
-		n := a.AddNodeGroup(fmt.Sprint("cluster-", i%s.Clusters), name, map[string]string{"pool": name, "team": "a", "tier": "b"})
+		n := a.AddNodeGroup(
+			fmt.Sprint("cluster-", i%s.Clusters),
+			name,
+			map[string]string{"pool": name, "team": "a", "tier": "b"},
+		)
 		if s.OwnTemplates {
 			a.UseTemplate(n, testbed.Launch{UserData: userData})
 		}
@@ -68,9 +72,17 @@ func (s sweep) run() sweep {
 		l.Log.Reset()
 		mu.Lock()
 		defer mu.Unlock()
-		s.Invocations, s.Longest, s.Billed = s.Invocations+1, max(s.Longest, time.Since(began)), s.Billed+time.Since(began)
+		s.Invocations, s.Longest, s.Billed = s.Invocations+1, max(
+			s.Longest,
+			time.Since(began),
+		), s.Billed+time.Since(
+			began,
+		)
 	}
-	began, instances := time.Now(), []*testbed.Lambda{start("CALLS_PER_SECOND=" + s.Rate), start("CALLS_PER_SECOND=" + s.Rate)}
+	began, instances := time.Now(), []*testbed.Lambda{
+		start("CALLS_PER_SECOND=" + s.Rate),
+		start("CALLS_PER_SECOND=" + s.Rate),
+	}
 	invoke(instances[0], func() error { _, err := instances[0].Send(testbed.Schedule()); return err })
 	var all sync.WaitGroup
 	for _, l := range instances {
@@ -113,10 +125,25 @@ func (s *sweep) spawn() {
 func measureSweeps(r results) string {
 	log.Print("Sweeping, for about five minutes")
 	sizes := func(function string) [3]*sweep {
-		return [3]*sweep{{Function: function, Groups: 50, Clusters: 2}, {Function: function, Groups: 500, Clusters: 17}, {Function: function, Groups: 5000, Clusters: 170}}
+		return [3]*sweep{
+			{Function: function, Groups: 50, Clusters: 2},
+			{Function: function, Groups: 500, Clusters: 17},
+			{Function: function, Groups: 5000, Clusters: 170},
+		}
 	}
-	propagate, guard, own := sizes("propagate"), sizes("imdsguard"), &sweep{Function: "propagate", Groups: 2500, Clusters: 85, OwnTemplates: true}
-	unlimited := sizes("imdsguard") // its 500 groups fit in the limiter's burst, which says nothing of how the work grows
+	propagate, guard, own := sizes(
+		"propagate",
+	), sizes(
+		"imdsguard",
+	), &sweep{
+		Function:     "propagate",
+		Groups:       2500,
+		Clusters:     85,
+		OwnTemplates: true,
+	}
+	unlimited := sizes(
+		"imdsguard",
+	) // its 500 groups fit in the limiter's burst, which says nothing of how the work grows
 	unlimited[1].Rate, unlimited[2].Rate = "1e9", "1e9"
 	var all sync.WaitGroup
 	for _, s := range slices.Concat(unlimited[1:], guard[:], propagate[:], []*sweep{own}) {
@@ -131,13 +158,36 @@ func measureSweeps(r results) string {
 		most float64
 	}{{propagate[2], "5,000 managed groups in 170 clusters", 1.1}, {own, "2,500 groups with their own templates", 2.1}} {
 		each, half := ratio(c.Calls, c.Groups), testbed.Timeouts["propagate"]/2
-		r.add("Settled sweep, "+c.what, fmt.Sprintf("%d writes; %.2f calls a group; longest invocation %.1f s", c.Writes, each, c.Longest.Seconds()),
-			fmt.Sprintf("0; %.1f; %.0f s", c.most, half.Seconds()), c.Writes == 0 && each <= c.most && c.Longest <= half)
+		r.add(
+			"Settled sweep, "+c.what,
+			fmt.Sprintf(
+				"%d writes; %.2f calls a group; longest invocation %.1f s",
+				c.Writes,
+				each,
+				c.Longest.Seconds(),
+			),
+			fmt.Sprintf(
+				"0; %.1f; %.0f s",
+				c.most,
+				half.Seconds(),
+			),
+			c.Writes == 0 && each <= c.most && c.Longest <= half,
+		)
 	}
-	r.add("imdsguard sweep, 5,000 groups on their latest version", fmt.Sprintf("%d calls", guard[2].Calls), "200", guard[2].Calls <= 200)
+	r.add(
+		"imdsguard sweep, 5,000 groups on their latest version",
+		fmt.Sprintf("%d calls", guard[2].Calls),
+		"200",
+		guard[2].Calls <= 200,
+	)
 	grows := func(what string, s [3]*sweep) {
 		times := ratio(s[2].Elapsed, s[1].Elapsed)
-		r.add("5,000 groups against 500, "+what, fmt.Sprintf("%.2f s against %.2f s: %.1f times", s[2].Elapsed.Seconds(), s[1].Elapsed.Seconds(), times), "11 times", times <= 11)
+		r.add(
+			"5,000 groups against 500, "+what,
+			fmt.Sprintf("%.2f s against %.2f s: %.1f times", s[2].Elapsed.Seconds(), s[1].Elapsed.Seconds(), times),
+			"11 times",
+			times <= 11,
+		)
 	}
 	grows("propagate", propagate)
 	grows("imdsguard", guard)

@@ -56,26 +56,49 @@ func TestSettings(t *testing.T) {
 		} `yaml:"Parameters"`
 	}
 	testbed.Equal(t, "error", nil, yaml.Unmarshal([]byte(read(t, "../template.yaml")), &template))
-	testbed.Equal(t, "parameters", slices.Sorted(maps.Keys(template.Parameters)), captures("(?m)^\\| `([A-Z]\\w+)`", page))
+	testbed.Equal(
+		t,
+		"parameters",
+		slices.Sorted(maps.Keys(template.Parameters)),
+		captures("(?m)^\\| `([A-Z]\\w+)`", page),
+	)
 
 	var variables []string
 	columns := map[string]string{}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[settings.Settings]()) {
 		if name := field.Tag.Get("env"); name != "" {
 			if variables = append(variables, name); len(field.Index) == 1 {
-				columns[field.Name] = fmt.Sprintf(" `%s` | `--%s` |", name, strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(name, "NODEMETA_"), "_", "-")))
+				columns[field.Name] = fmt.Sprintf(
+					" `%s` | `--%s` |",
+					name,
+					strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(name, "NODEMETA_"), "_", "-")),
+				)
 			}
 		}
 	}
 	testbed.Equal(t, "variables", slices.Sorted(slices.Values(variables)), captures(`(NODEMETA_\w+)`, page))
 	for name, parameter := range template.Parameters {
-		testbed.Contains(t, page, fmt.Sprintf("| `%s` |%s %s |", name, columns[name], strings.ReplaceAll(cmp.Or(parameter.Default, "none"), "*", "`*`")))
+		testbed.Contains(
+			t,
+			page,
+			fmt.Sprintf(
+				"| `%s` |%s %s |",
+				name,
+				columns[name],
+				strings.ReplaceAll(cmp.Or(parameter.Default, "none"), "*", "`*`"),
+			),
+		)
 	}
 	testbed.Contains(t, read(t, "propagate.md"), "`"+strings.Join(hintset.BootTaints, "`, `")+"`.")
 }
 
 func TestEveryCommandIsListed(t *testing.T) {
-	testbed.Equal(t, "commands", captures(`(\w+)Command +.cmd:`, read(t, "../cmd/nodemeta/main.go")), captures("`nodemeta (\\w+)`", read(t, "cli.md")))
+	testbed.Equal(
+		t,
+		"commands",
+		captures(`(\w+)Command +.cmd:`, read(t, "../cmd/nodemeta/main.go")),
+		captures("`nodemeta (\\w+)`", read(t, "cli.md")),
+	)
 }
 
 func TestTheReadmeShowsRealOutput(t *testing.T) {
@@ -89,7 +112,10 @@ func TestLinksAndPathsLeadSomewhere(t *testing.T) {
 	for _, page := range append(pages, "../README.md") {
 		for _, link := range captures(`\]\(([^):]+)\)`, read(t, page)) {
 			file, anchor, _ := strings.Cut(link, "#")
-			headings := captures(`(?m)^#+ (.*)`, read(t, filepath.Join(filepath.Dir(page), cmp.Or(file, filepath.Base(page)))))
+			headings := captures(
+				`(?m)^#+ (.*)`,
+				read(t, filepath.Join(filepath.Dir(page), cmp.Or(file, filepath.Base(page)))),
+			)
 			if anchor != "" && !slices.ContainsFunc(headings, func(h string) bool {
 				return strings.NewReplacer(" ", "-", "?", "").Replace(strings.ToLower(h)) == anchor
 			}) {

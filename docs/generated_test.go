@@ -36,7 +36,13 @@ func ruleTable(reporters rules.Reporter) string {
 		if rule.Exception != "" {
 			severity += "; " + rule.Exception
 		}
-		table += fmt.Sprintf("| `%s` | %s | %s | %s |\n", rule.Name, strings.Join(rule.From.Names(), ", "), severity, rule.Summary)
+		table += fmt.Sprintf(
+			"| `%s` | %s | %s | %s |\n",
+			rule.Name,
+			strings.Join(rule.From.Names(), ", "),
+			severity,
+			rule.Summary,
+		)
 	}
 	return table
 }

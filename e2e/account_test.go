@@ -39,7 +39,10 @@ func newAccount(t *testing.T) *account {
 	target, err := url.Parse(endpoint)
 	must(t, err)
 	a, moto := &account{t: t}, httputil.NewSingleHostReverseProxy(target)
-	a.answers.Store("Action=GetInstanceMetadataDefaults", "<GetInstanceMetadataDefaultsResponse><accountLevel/></GetInstanceMetadataDefaultsResponse>")
+	a.answers.Store(
+		"Action=GetInstanceMetadataDefaults",
+		"<GetInstanceMetadataDefaultsResponse><accountLevel/></GetInstanceMetadataDefaultsResponse>",
+	)
 	a.answers.Store("/updates/", `{"update": {"status": "Successful"}}`)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -77,23 +80,28 @@ const image = "ami-12c6146b" // one of moto's own
 func (a *account) addNodeGroup(size, more string) (group string) {
 	const role = "arn:aws:iam::" + loopback.Account + ":role/eks"
 	a.aws("eks create-cluster --name prod --resources-vpc-config {} --role-arn " + role)
-	group = a.aws("eks create-nodegroup --cluster-name prod --nodegroup-name web --subnets subnet-1 --node-role " + role + " " + more +
-		" --output text --query nodegroup.resources.autoScalingGroups[0].name")
+	group = a.aws(
+		"eks create-nodegroup --cluster-name prod --nodegroup-name web --subnets subnet-1 --node-role " + role + " " + more +
+			" --output text --query nodegroup.resources.autoScalingGroups[0].name",
+	)
 	a.addGroup(group, size, "{}", "Key=eks:cluster-name,Value=prod Key=eks:nodegroup-name,Value=web")
 	return group
 }
 
 func (a *account) addGroup(name, size, metadata, tags string) {
 	a.aws("ec2 create-launch-template --launch-template-name "+name+" --launch-template-data", launchData(metadata))
-	a.aws("autoscaling create-auto-scaling-group --auto-scaling-group-name " + name + " --launch-template LaunchTemplateName=" + name + ",Version=$Latest" +
-		" --min-size " + size + " --max-size 9 --availability-zones eu-west-1a --tags Key=" + testbed.ClusterKey + ",Value=owned,PropagateAtLaunch=true " + tags)
+	a.aws(
+		"autoscaling create-auto-scaling-group --auto-scaling-group-name " + name + " --launch-template LaunchTemplateName=" + name + ",Version=$Latest" +
+			" --min-size " + size + " --max-size 9 --availability-zones eu-west-1a --tags Key=" + testbed.ClusterKey + ",Value=owned,PropagateAtLaunch=true " + tags,
+	)
 }
 
 func launchData(metadata string) string {
 	return `{"ImageId": "` + image + `", "InstanceType": "m5.large", "MetadataOptions": ` + metadata + `}`
 }
 
-// motoTemplate is the plain template without the event source mappings, for which moto would try to run the functions in Docker,
+// motoTemplate is the plain template without the event source mappings, for which moto would try to run the functions
+// in Docker,
 // and without the alarms, which it cannot read. Unlike CloudFormation, moto does not know how to name a FIFO queue.
 func motoTemplate(t *testing.T) []byte {
 	var template struct {
@@ -127,8 +135,15 @@ func (a *account) deploy(parameters string) map[string]string {
 	}
 	a.aws("s3 mb s3://code-eu-west-1")
 	a.aws("s3 sync " + folder + " s3://code-eu-west-1")
-	a.aws("cloudformation create-stack --stack-name nodemeta --capabilities CAPABILITY_IAM --template-body file://" + write(t, folder, "stack.yaml", string(motoTemplate(t))) +
-		" --parameters ParameterKey=CodeBucketPrefix,ParameterValue=code " + parameters)
+	a.aws(
+		"cloudformation create-stack --stack-name nodemeta --capabilities CAPABILITY_IAM --template-body file://" + write(
+			t,
+			folder,
+			"stack.yaml",
+			string(motoTemplate(t)),
+		) +
+			" --parameters ParameterKey=CodeBucketPrefix,ParameterValue=code " + parameters,
+	)
 	ids := map[string]string{}
 	for line := range strings.Lines(a.aws("cloudformation list-stack-resources --stack-name nodemeta --output text --query StackResourceSummaries[].[LogicalResourceId,PhysicalResourceId]")) {
 		logical, physical, _ := strings.Cut(strings.TrimSpace(line), "\t")
@@ -140,7 +155,9 @@ func (a *account) deploy(parameters string) map[string]string {
 // take receives and deletes what is on a queue.
 func (a *account) take(queue string) []events.SQSMessage {
 	var received struct{ Messages []events.SQSMessage }
-	if out := a.aws("sqs receive-message --max-number-of-messages 10 --attribute-names All --queue-url " + queue); out != "" {
+	if out := a.aws(
+		"sqs receive-message --max-number-of-messages 10 --attribute-names All --queue-url " + queue,
+	); out != "" {
 		must(a.t, json.Unmarshal([]byte(out), &received))
 	}
 	for _, message := range received.Messages {

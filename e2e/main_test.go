@@ -28,7 +28,15 @@ func TestMain(m *testing.M) {
 	if built, err = os.MkdirTemp("", "nodemeta-e2e"); err != nil {
 		log.Fatal(err)
 	}
-	if output, err := exec.Command("go", "build", "-tags=lambda.norpc", "-o", built, "../functions/...", "../cmd/nodemeta").CombinedOutput(); err != nil {
+	if output, err := exec.Command(
+		"go",
+		"build",
+		"-tags=lambda.norpc",
+		"-o",
+		built,
+		"../functions/...",
+		"../cmd/nodemeta",
+	).CombinedOutput(); err != nil {
 		log.Fatalf("%v\n%s", err, output)
 	}
 	defer os.RemoveAll(built)
@@ -76,15 +84,30 @@ func serve(t *testing.T, address string, env []string, program string, args ...s
 // emulate runs a built function as sam local invoke does inside its container, and gives the way to invoke it.
 func emulate(t *testing.T, name string, env ...string) func(payload []byte) function.Reply {
 	address := loopback.Address()
-	serve(t, address, env, "aws-lambda-rie", "--runtime-interface-emulator-address", address, "--runtime-api-address", loopback.Address(), filepath.Join(built, name))
+	serve(
+		t,
+		address,
+		env,
+		"aws-lambda-rie",
+		"--runtime-interface-emulator-address",
+		address,
+		"--runtime-api-address",
+		loopback.Address(),
+		filepath.Join(built, name),
+	)
 	return func(payload []byte) (reply function.Reply) {
 		t.Helper()
-		response, err := http.Post("http://"+address+"/2015-03-31/functions/function/invocations", "application/json", bytes.NewReader(payload))
+		response, err := http.Post(
+			"http://"+address+"/2015-03-31/functions/function/invocations",
+			"application/json",
+			bytes.NewReader(payload),
+		)
 		must(t, err)
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
 		must(t, err)
-		if json.Unmarshal(body, &reply) != nil || reply.Changes == nil || len(reply.BatchItemFailures) > 0 { // an error comes with status 200 too
+		if json.Unmarshal(body, &reply) != nil || reply.Changes == nil ||
+			len(reply.BatchItemFailures) > 0 { // an error comes with status 200 too
 			t.Fatalf("%s replied: %s", name, body)
 		}
 		return reply

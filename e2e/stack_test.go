@@ -18,14 +18,21 @@ func TestPropagateFromDeployToRemoval(t *testing.T) {
 	a := newAccount(t)
 	group := a.addNodeGroup("0", "--labels pool=web,noise=x --taints key=dedicated,effect=NO_SCHEDULE")
 	tags := func() string {
-		return a.aws("autoscaling describe-auto-scaling-groups --output text --query AutoScalingGroups[0].Tags[].[Key,Value,PropagateAtLaunch]")
+		return a.aws(
+			"autoscaling describe-auto-scaling-groups --output text --query AutoScalingGroups[0].Tags[].[Key,Value,PropagateAtLaunch]",
+		)
 	}
 	before := tags()
 
 	saved := t.TempDir()
 	write(t, saved, "a.json", a.aws("eks describe-nodegroup --cluster-name prod --nodegroup-name web --output json"))
 	write(t, saved, "b.json", a.aws("autoscaling describe-auto-scaling-groups --output json"))
-	write(t, saved, "c.json", a.aws("ec2 describe-launch-template-versions --output json --launch-template-name "+group))
+	write(
+		t,
+		saved,
+		"c.json",
+		a.aws("ec2 describe-launch-template-versions --output json --launch-template-name "+group),
+	)
 	live := a.nodemeta(0, "plan")
 	testbed.Contains(t, live, `+ label/pool = "web"`)
 	testbed.Equal(t, "the plan from the AWS CLI's saved output", live, a.nodemeta(0, "plan --from "+saved))
@@ -35,10 +42,18 @@ func TestPropagateFromDeployToRemoval(t *testing.T) {
 	invoke(testbed.NodeGroupUpdated("prod", "web"))
 	testbed.Equal(t, "tags before the message is delivered", before, tags())
 	testbed.Equal(t, "messages", 1, a.poll(queue, invoke))
-	testbed.Contains(t, tags(), hinttag.LabelPrefix+"pool\tweb\tFalse", hinttag.TaintPrefix+"dedicated\t:NoSchedule\tFalse", "nodemeta:managed\tv1:")
+	testbed.Contains(
+		t,
+		tags(),
+		hinttag.LabelPrefix+"pool\tweb\tFalse",
+		hinttag.TaintPrefix+"dedicated\t:NoSchedule\tFalse",
+		"nodemeta:managed\tv1:",
+	)
 	testbed.Contains(t, a.nodemeta(0, "plan --stack nodemeta"), "0 to set and 0 to delete")
 
-	a.aws("autoscaling delete-tags --tags ResourceType=auto-scaling-group,Key=" + hinttag.LabelPrefix + "pool,ResourceId=" + group)
+	a.aws(
+		"autoscaling delete-tags --tags ResourceType=auto-scaling-group,Key=" + hinttag.LabelPrefix + "pool,ResourceId=" + group,
+	)
 	testbed.Contains(t, a.nodemeta(0, "apply --stack nodemeta --yes"), "Queued 1 group")
 	testbed.Equal(t, "messages", 1, a.poll(queue, invoke))
 	testbed.Contains(t, tags(), hinttag.LabelPrefix+"pool\tweb")
@@ -51,10 +66,20 @@ func TestAFindingOpensRepeatsAndResolves(t *testing.T) {
 	a := newAccount(t)
 	ids := a.deploy("")
 	inbox := a.aws("sqs create-queue --queue-name inbox --output text")
-	a.aws("sns subscribe --protocol sqs --notification-endpoint arn:aws:sqs:eu-west-1:123456789012:inbox --topic-arn " + ids["Topic"])
+	a.aws(
+		"sns subscribe --protocol sqs --notification-endpoint arn:aws:sqs:eu-west-1:123456789012:inbox --topic-arn " + ids["Topic"],
+	)
 	a.aws("securityhub enable-security-hub")
 	a.addGroup("workers", "0", `{"InstanceMetadataTags": "enabled", "HttpTokens": "required"}`, "")
-	invoke := emulate(t, "imdsguard", append(a.env, "NODEMETA_TABLE="+ids["FindingsTable"], "NODEMETA_TOPIC_ARN="+ids["Topic"], "NODEMETA_SECURITY_HUB=true")...)
+	invoke := emulate(
+		t,
+		"imdsguard",
+		append(
+			a.env,
+			"NODEMETA_TABLE="+ids["FindingsTable"],
+			"NODEMETA_TOPIC_ARN="+ids["Topic"],
+			"NODEMETA_SECURITY_HUB=true",
+		)...)
 	state := func() []string {
 		all := []string{
 			a.aws("dynamodb scan --output text --query Count --table-name " + ids["FindingsTable"]),
@@ -74,7 +99,11 @@ func TestAFindingOpensRepeatsAndResolves(t *testing.T) {
 	invoke(failure)
 	invoke(testbed.Schedule())
 	testbed.Equal(t, "repeated", []string{"1", "ACTIVE"}, state())
-	testbed.Contains(t, a.nodemeta(1, "scan --region eu-west-1,eu-west-2"), "1 group and 1 launch template in 2 regions: 1 error")
+	testbed.Contains(
+		t,
+		a.nodemeta(1, "scan --region eu-west-1,eu-west-2"),
+		"1 group and 1 launch template in 2 regions: 1 error",
+	)
 
 	_, command, _ := strings.Cut(findings[0].Fix, "\n")
 	testbed.Contains(t, first(run(t, a.env, 0, "sh", "-c", command)), `"HttpTokens": "required"`)
@@ -88,7 +117,10 @@ func TestDoctor(t *testing.T) {
 	a := newAccount(t)
 	metrics := func(sweeps, failures float64) { // moto lacks the CBOR protocol in which the SDK speaks to CloudWatch
 		for name, sum := range map[cbor.String]float64{"SweepsCompleted": sweeps, "Failures": failures} {
-			a.answers.Store(string(cbor.Encode(name)), string(cbor.Encode(cbor.Map{"Datapoints": cbor.List{cbor.Map{"Sum": cbor.Float64(sum)}}})))
+			a.answers.Store(
+				string(cbor.Encode(name)),
+				string(cbor.Encode(cbor.Map{"Datapoints": cbor.List{cbor.Map{"Sum": cbor.Float64(sum)}}})),
+			)
 		}
 	}
 	metrics(0, 0)
@@ -98,15 +130,27 @@ func TestDoctor(t *testing.T) {
 	a.aws("sqs send-message --message-body x --queue-url " + ids["EventDeadLetters"])
 	a.aws("s3 mb s3://trail")
 	a.aws("cloudtrail create-trail --name trail --s3-bucket-name trail")
-	testbed.Contains(t, a.nodemeta(1, "doctor"), "[no-trail]", "[rule-disabled]", "[dead-letters]", "[no-sweep]", "3 errors, 2 warnings")
+	testbed.Contains(
+		t,
+		a.nodemeta(1, "doctor"),
+		"[no-trail]",
+		"[rule-disabled]",
+		"[dead-letters]",
+		"[no-sweep]",
+		"3 errors, 2 warnings",
+	)
 
 	a.aws("events enable-rule --name " + ids["PropagateFunctionSweep"])
 	a.aws("sqs purge-queue --queue-url " + ids["EventDeadLetters"])
 	a.aws("cloudtrail start-logging --name trail")
-	a.aws("cloudtrail put-event-selectors --trail-name trail --event-selectors ReadWriteType=ReadOnly,IncludeManagementEvents=true")
+	a.aws(
+		"cloudtrail put-event-selectors --trail-name trail --event-selectors ReadWriteType=ReadOnly,IncludeManagementEvents=true",
+	)
 	testbed.Contains(t, a.nodemeta(1, "doctor"), "[no-trail]", "1 error,")
 
-	a.aws("cloudtrail put-event-selectors --trail-name trail --event-selectors ReadWriteType=All,IncludeManagementEvents=true")
+	a.aws(
+		"cloudtrail put-event-selectors --trail-name trail --event-selectors ReadWriteType=All,IncludeManagementEvents=true",
+	)
 	metrics(1, 5)
 	testbed.Contains(t, a.nodemeta(1, "doctor"), "[recent-failures]", "2 errors, 0 warnings")
 	metrics(1, 0)
@@ -120,7 +164,14 @@ func TestSamLocalOnTheSampleAccount(t *testing.T) {
 	var overrides map[string]map[string]string
 	must(t, json.Unmarshal(text, &overrides))
 	for logical, variables := range overrides {
-		env := []string{"AWS_SAM_LOCAL=true", "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=http://127.0.0.1:1", "NODEMETA_DRY_RUN=", "NODEMETA_QUEUE_URL=Queue", "NODEMETA_TABLE=FindingsTable"}
+		env := []string{
+			"AWS_SAM_LOCAL=true",
+			"AWS_EC2_METADATA_DISABLED=true",
+			"AWS_ENDPOINT_URL=http://127.0.0.1:1",
+			"NODEMETA_DRY_RUN=",
+			"NODEMETA_QUEUE_URL=Queue",
+			"NODEMETA_TABLE=FindingsTable",
+		}
 		for name, value := range variables {
 			env = append(env, name+"="+value)
 		}

@@ -25,8 +25,22 @@ func TestTemplates(t *testing.T) {
 	plain := write(t, folder, "plain.yaml", string(plainTemplate(t)))
 	transformed := first(run(t, env, 0, "python", "testdata/translate.py", "../template.yaml"))
 	// Misspelt IAM actions show only after the transform.
-	run(t, env, 0, "python", "-c", "import sys; from cfnlint.runner import main; sys.exit(main())", "--regions", "eu-west-1", "cn-north-1", "us-gov-west-1",
-		"--template", "../template.yaml", plain, write(t, folder, "transformed.json", transformed))
+	run(
+		t,
+		env,
+		0,
+		"python",
+		"-c",
+		"import sys; from cfnlint.runner import main; sys.exit(main())",
+		"--regions",
+		"eu-west-1",
+		"cn-north-1",
+		"us-gov-west-1",
+		"--template",
+		"../template.yaml",
+		plain,
+		write(t, folder, "transformed.json", transformed),
+	)
 
 	type resource struct {
 		Type, Condition string
@@ -43,5 +57,10 @@ func TestTemplates(t *testing.T) {
 		}
 		return template.Resources
 	}
-	testbed.Equal(t, "the plain template against SAM's own", resources(transformed), resources(first(run(t, env, 0, "python", "testdata/translate.py", plain))))
+	testbed.Equal(
+		t,
+		"the plain template against SAM's own",
+		resources(transformed),
+		resources(first(run(t, env, 0, "python", "testdata/translate.py", plain))),
+	)
 }

@@ -33,7 +33,10 @@ Examples:
 }
 
 func (c *lintCommand) Run(t *report.Terminal) error {
-	checked := lint.Run(c.Paths, lint.Options{Karpenter: c.KarpenterVersion, Exclude: c.Exclude, Fix: c.Fix, In: t.In, Out: t.Out})
+	checked := lint.Run(
+		c.Paths,
+		lint.Options{Karpenter: c.KarpenterVersion, Exclude: c.Exclude, Fix: c.Fix, In: t.In, Out: t.Out},
+	)
 	for _, remark := range slices.Concat(checked.Notes, checked.Failures) {
 		fmt.Fprintln(t.Err, remark)
 	}

@@ -33,7 +33,11 @@ func main() { os.Exit(execute(os.Args[1:], report.NewTerminal())) }
 
 func execute(args []string, t *report.Terminal) int {
 	for _, variable := range os.Environ() { // an empty one means the default, as it does in the functions
-		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "NODEMETA_") && strings.TrimSpace(value) == "" {
+		if name, value, _ := strings.Cut(
+			variable,
+			"=",
+		); strings.HasPrefix(name, "NODEMETA_") &&
+			strings.TrimSpace(value) == "" {
 			os.Unsetenv(name)
 		}
 	}
@@ -45,9 +49,18 @@ func execute(args []string, t *report.Terminal) int {
 	case args[0] == "--version":
 		args[0] = "version"
 	}
-	command, err := kong.Must(&commands{}, kong.Name("nodemeta"), kong.Writers(t.Out, t.Err),
-		kong.Description("Keeps the labels, taints and tags of EKS nodes right. Exits with 1 for an error finding, and with 2 if it could not do the whole job."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}), kong.BindTo(context.Background(), (*context.Context)(nil))).Parse(args)
+	command, err := kong.Must(
+		&commands{},
+		kong.Name("nodemeta"),
+		kong.Writers(t.Out, t.Err),
+		kong.Description(
+			"Keeps the labels, taints and tags of EKS nodes right. Exits with 1 for an error finding, and with 2 if it could not do the whole job.",
+		),
+		kong.ConfigureHelp(
+			kong.HelpOptions{Compact: true, WrapUpperBound: 120},
+		),
+		kong.BindTo(context.Background(), (*context.Context)(nil)),
+	).Parse(args)
 	if err == nil {
 		err = command.Run(t)
 	}

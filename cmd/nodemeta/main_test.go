@@ -28,7 +28,12 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_MAX_ATTEMPTS=1")
+			env.Vars = append(
+				env.Vars,
+				"AWS_EC2_METADATA_DISABLED=true",
+				"AWS_ENDPOINT_URL=http://127.0.0.1:1",
+				"AWS_MAX_ATTEMPTS=1",
+			)
 			return os.CopyFS(filepath.Join(env.WorkDir, ".events"), events.Files)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exit": exit, "powershell": powershell},
@@ -48,14 +53,22 @@ func exit(ts *testscript.TestScript, _ bool, args []string) {
 
 // powershell FILE saves a file again as PowerShell's > does.
 func powershell(ts *testscript.TestScript, _ bool, args []string) {
-	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"))
+	text, err := unicode.UTF16(
+		unicode.LittleEndian,
+		unicode.UseBOM,
+	).NewEncoder().String(
+		strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"),
+	)
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
 }
 
 func TestATerminalGetsColoursAndAProgressBar(t *testing.T) {
 	var out, errOut strings.Builder
-	code := execute([]string{"plan", "--sandbox"}, &report.Terminal{Out: &out, Err: &errOut, Color: true, Progress: true})
+	code := execute(
+		[]string{"plan", "--sandbox"},
+		&report.Terminal{Out: &out, Err: &errOut, Color: true, Progress: true},
+	)
 	testbed.Equal(t, "exit code", 0, code)
 	testbed.Contains(t, out.String(), "\x1b[32m+ label/pool", "\x1b[31m- taint/migrating")
 	testbed.Contains(t, errOut.String(), "Reading clusters")
@@ -63,7 +76,10 @@ func TestATerminalGetsColoursAndAProgressBar(t *testing.T) {
 
 func TestSettledHintsAreSorted(t *testing.T) {
 	var out, errOut strings.Builder
-	code := execute([]string{"plan", "--sandbox", "--all", "--output", "json"}, &report.Terminal{Out: &out, Err: &errOut})
+	code := execute(
+		[]string{"plan", "--sandbox", "--all", "--output", "json"},
+		&report.Terminal{Out: &out, Err: &errOut},
+	)
 	testbed.Equal(t, "exit code", 0, code)
 	var printed report.Document
 	if err := json.Unmarshal([]byte(out.String()), &printed); err != nil {

@@ -29,7 +29,11 @@ Examples:
 }
 
 func (c *removeCommand) Run(ctx context.Context, t *report.Terminal) error {
-	where, err := c.open(ctx, settings.Settings{Clusters: c.Clusters, DryRun: c.DryRun, CallsPerSecond: c.CallsPerSecond}, "")
+	where, err := c.open(
+		ctx,
+		settings.Settings{Clusters: c.Clusters, DryRun: c.DryRun, CallsPerSecond: c.CallsPerSecond},
+		"",
+	)
 	if err != nil {
 		return err
 	}

@@ -10,13 +10,30 @@ import (
 func TestSampleEvents(t *testing.T) {
 	const workers, patched = "error imds-tag-conflict workers kubernetes.io/cluster/prod", " imds-tag-conflict lt-0550069b20a946bc1 Patch Group"
 	wanted := map[string][]string{
-		"launch-successful": {}, "run-instances": {}, "create-fleet": {}, "update-nodegroup-version": {}, "create-nodegroup": {},
+		"launch-successful":        {},
+		"run-instances":            {},
+		"create-fleet":             {},
+		"update-nodegroup-version": {},
+		"create-nodegroup":         {},
 
-		"launch-unsuccessful": {workers}, "create-auto-scaling-group": {workers}, "update-auto-scaling-group": {workers},
-		"create-or-update-tags": {workers}, "delete-tags": {workers},
-		"create-launch-template-version": {workers}, "modify-launch-template": {workers}, "delete-launch-template-versions": {workers},
-		"create-launch-template": {"warning" + patched},
-		"schedule":               {"warning" + patched, workers}, "modify-instance-metadata-defaults": {"warning" + patched, workers},
+		"launch-unsuccessful": {
+			workers,
+		},
+		"create-auto-scaling-group": {workers},
+		"update-auto-scaling-group": {workers},
+		"create-or-update-tags":     {workers},
+		"delete-tags":               {workers},
+		"create-launch-template-version": {
+			workers,
+		},
+		"modify-launch-template":          {workers},
+		"delete-launch-template-versions": {workers},
+		"create-launch-template":          {"warning" + patched},
+		"schedule": {
+			"warning" + patched,
+			workers,
+		},
+		"modify-instance-metadata-defaults": {"warning" + patched, workers},
 
 		"run-instances-refused":            {"error" + patched},
 		"create-fleet-refused":             {"error imds-tag-conflict lt-0919070ea111d2433 ci/job"},

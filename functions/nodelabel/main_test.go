@@ -12,8 +12,14 @@ import (
 func TestSampleEvents(t *testing.T) {
 	const first, second = "ip-10-0-1-17.eu-west-1.compute.internal", "ip-10-0-1-42.eu-west-1.compute.internal"
 	labelled := map[string][]string{
-		"launch-successful": {first}, "tag-resource": {first, second}, "untag-resource": {first, second}, "schedule": {first, second},
-		"create-or-update-tags": {}, "delete-tags": {}, // their group has no nodes
+		"launch-successful": {
+			first,
+		},
+		"tag-resource":          {first, second},
+		"untag-resource":        {first, second},
+		"schedule":              {first, second},
+		"create-or-update-tags": {},
+		"delete-tags":           {}, // their group has no nodes
 	}
 	describe := func(result finding.Result) (all []string) {
 		for _, c := range result.Changes {
@@ -33,7 +39,12 @@ func TestSampleEvents(t *testing.T) {
 			}
 			l := testbed.Sample().Start("nodelabel", build, "NODE_LABEL_CLUSTERS=prod")
 			testbed.Equal(t, "changes", want, describe(l.Must(t, testbed.SampleEvent(name))))
-			testbed.Equal(t, "nodes that a sweep still finds unlabelled", 2-len(nodes), len(l.Must(t, testbed.Schedule()).Changes))
+			testbed.Equal(
+				t,
+				"nodes that a sweep still finds unlabelled",
+				2-len(nodes),
+				len(l.Must(t, testbed.Schedule()).Changes),
+			)
 		})
 	}
 }

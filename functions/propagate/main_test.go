@@ -23,11 +23,21 @@ func TestSampleEvents(t *testing.T) {
 		builders: {"label/pool": "builders", "taint/dedicated": "builders:NoSchedule"},
 	}
 	subjects := map[string][]string{
-		"create-nodegroup": {gpu}, "update-nodegroup-config": {web}, "update-nodegroup-version": {inference},
-		"tag-resource": {gpu}, "untag-resource": {gpu}, "create-auto-scaling-group": {gpu}, "delete-tags": {gpu},
-		"update-auto-scaling-group": {builders}, "create-or-update-tags": {builders},
-		"create-launch-template-version": {builders}, "modify-launch-template": {builders}, "delete-launch-template-versions": {builders},
-		"schedule": slices.Collect(maps.Keys(settled)),
+		"create-nodegroup":          {gpu},
+		"update-nodegroup-config":   {web},
+		"update-nodegroup-version":  {inference},
+		"tag-resource":              {gpu},
+		"untag-resource":            {gpu},
+		"create-auto-scaling-group": {gpu},
+		"delete-tags":               {gpu},
+		"update-auto-scaling-group": {builders},
+		"create-or-update-tags":     {builders},
+		"create-launch-template-version": {
+			builders,
+		},
+		"modify-launch-template":          {builders},
+		"delete-launch-template-versions": {builders},
+		"schedule":                        slices.Collect(maps.Keys(settled)),
 	}
 	for _, name := range testbed.SampleNames("propagate") {
 		for mode, variables := range map[string][]string{"queued": nil, "inline": {"QUEUE_URL="}} {

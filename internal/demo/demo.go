@@ -36,7 +36,12 @@ var scenes = []scene{
 // Run plays the scenes one after another, so that each sees what the earlier ones changed.
 func Run(ctx context.Context, t *report.Terminal) error {
 	all := glob.List{"*"}
-	where, err := place.Open(ctx, account.Choice{Sample: true}, settings.Settings{Clusters: all, NodeLabelKeys: all}, "")
+	where, err := place.Open(
+		ctx,
+		account.Choice{Sample: true},
+		settings.Settings{Clusters: all, NodeLabelKeys: all},
+		"",
+	)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,10 @@ var neverCopied = glob.List{
 func Copies(nodeGroup fleet.NodeGroup, keys glob.List) (copies []Hint) {
 	for _, key := range slices.Sorted(maps.Keys(nodeGroup.Tags)) {
 		if keys.Match(key) && !neverCopied.Match(strings.ToLower(key)) {
-			copies = append(copies, Hint{Tag: fleet.Tag{Key: key, Value: nodeGroup.Tags[key]}, Source: forecast.FromTag})
+			copies = append(
+				copies,
+				Hint{Tag: fleet.Tag{Key: key, Value: nodeGroup.Tags[key]}, Source: forecast.FromTag},
+			)
 		}
 	}
 	return copies

@@ -25,7 +25,9 @@ func Open(ctx context.Context, choice account.Choice, given settings.Settings, s
 	switch {
 	case stackName != "" && !onlyAboutThisRun(given):
 		// The ledger records no settings, so other settings than the stack's would undo its work.
-		return Place{}, errors.New("--stack gives the settings, so drop the other settings flags and NODEMETA_ variables")
+		return Place{}, errors.New(
+			"--stack gives the settings, so drop the other settings flags and NODEMETA_ variables",
+		)
 	case (stackName != "" || given.QueueURL != "") && choice.InMemory():
 		return Place{}, errors.New("a stack or a queue needs a real account, so drop --from and --sandbox")
 	}

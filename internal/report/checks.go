@@ -21,7 +21,10 @@ func (t *Terminal) Scan(s scan.Scan) {
 		if f.Version > 0 {
 			template += fmt.Sprint(" v", f.Version)
 		}
-		rows = append(rows, table.Row{f.Region, t.severity(f), finding.Plain(f.Resource), template, finding.Quote(f.Keys...)})
+		rows = append(
+			rows,
+			table.Row{f.Region, t.severity(f), finding.Plain(f.Resource), template, finding.Quote(f.Keys...)},
+		)
 	}
 	if len(rows) > 0 {
 		t.Table(table.Row{"Region", "Severity", "Resource", "Template", "Keys"}, rows)

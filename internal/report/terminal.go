@@ -80,8 +80,15 @@ func (t *Terminal) Bar(title string) func(done, total int) {
 			return
 		}
 		if bar == nil {
-			bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(t.Err),
-				progressbar.OptionSetDescription(title), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
+			bar = progressbar.NewOptions(
+				total,
+				progressbar.OptionSetWriter(t.Err),
+				progressbar.OptionSetDescription(
+					title,
+				),
+				progressbar.OptionShowCount(),
+				progressbar.OptionClearOnFinish(),
+			)
 		}
 		_ = bar.Set(done) // a bar that cannot be drawn must not stop the work
 	}

@@ -115,7 +115,10 @@ func (m *model) relabel(name string) []byte {
 		}
 		return testbed.NodeGroupUpdated(*n.ClusterName, name)
 	}
-	launch := testbed.Launch{UserData: "[settings.kubernetes.node-labels]\n", MetadataTags: pick(m.random, fleet.Enabled, fleet.Disabled)}
+	launch := testbed.Launch{
+		UserData:     "[settings.kubernetes.node-labels]\n",
+		MetadataTags: pick(m.random, fleet.Enabled, fleet.Disabled),
+	}
 	for key := range g.labels {
 		launch.UserData += fmt.Sprintf("%s = %q\n", key, value)
 	}
@@ -123,8 +126,14 @@ func (m *model) relabel(name string) []byte {
 		launch.UserData += "[settings.kubernetes.node-taints]\nt = \":NoSchedule\"\n"
 	}
 	g.broken = launch.MetadataTags == fleet.Enabled
-	return testbed.Call("ec2", "CreateLaunchTemplateVersion",
-		fmt.Sprintf(`"requestParameters": {"CreateLaunchTemplateVersionRequest": {"LaunchTemplateId": %q}}`, m.AddTemplate(name, launch)))
+	return testbed.Call(
+		"ec2",
+		"CreateLaunchTemplateVersion",
+		fmt.Sprintf(
+			`"requestParameters": {"CreateLaunchTemplateVersionRequest": {"LaunchTemplateId": %q}}`,
+			m.AddTemplate(name, launch),
+		),
+	)
 }
 
 func (m *model) harm() (problems []string) {
@@ -135,7 +144,10 @@ func (m *model) harm() (problems []string) {
 				problems = append(problems, fmt.Sprintf("%s: someone else's tag %q was harmed", name, key))
 			}
 		}
-		if slices.ContainsFunc(tags, func(tag fleet.Tag) bool { return tag.AtLaunch && m.groups[name].theirs[tag.Key] == "" }) {
+		if slices.ContainsFunc(
+			tags,
+			func(tag fleet.Tag) bool { return tag.AtLaunch && m.groups[name].theirs[tag.Key] == "" },
+		) {
 			problems = append(problems, name+": a tag of ours propagates at launch")
 		}
 	}
@@ -157,7 +169,10 @@ func (m *model) wrongTags() (problems []string) {
 		maps.Copy(want, g.theirs)
 		got := m.Tags(name).Map()
 		if claims := len(strings.TrimPrefix(got[ledger.Key], "v1:")) / 5; claims != len(want)-len(g.theirs) {
-			problems = append(problems, fmt.Sprintf("%s: %d claims for %d tags of ours", name, claims, len(want)-len(g.theirs)))
+			problems = append(
+				problems,
+				fmt.Sprintf("%s: %d claims for %d tags of ours", name, claims, len(want)-len(g.theirs)),
+			)
 		}
 		delete(got, ledger.Key)
 		if diff := cmp.Diff(want, got); diff != "" {
@@ -186,7 +201,8 @@ func (m *model) realFindings() map[string]bool {
 // heading is followed by one name, or by a line of the names that share a cause.
 var heading = regexp.MustCompile(`(?m)^(ERROR|WARNING|RESOLVED) (\S+) on (?:\d.*\n)?((?:"\w+"(?:, )?)+)`)
 
-// wrongMessages compares the last word on each finding with the truth. A refusal that was delivered late rightly stays open.
+// wrongMessages compares the last word on each finding with the truth. A refusal that was delivered late rightly stays
+// open.
 func (m *model) wrongMessages() (problems []string) {
 	believed, truth := map[string]bool{}, m.realFindings()
 	for _, message := range m.Published {

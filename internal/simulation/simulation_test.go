@@ -32,7 +32,13 @@ func TestHistories(t *testing.T) {
 			crashes, faults, findings = crashes+h.crashes, faults+h.faults, findings+len(h.realFindings())
 		})
 	}
-	t.Logf("%d histories: %d crashes, %d failed calls, %d findings at their ends", *histories, crashes, faults, findings)
+	t.Logf(
+		"%d histories: %d crashes, %d failed calls, %d findings at their ends",
+		*histories,
+		crashes,
+		faults,
+		findings,
+	)
 }
 
 // tagsFirst holds back a ledger that gains claims until the tags are written. A crash between the two orphans them.
@@ -41,9 +47,13 @@ type tagsFirst struct {
 	held *autoscaling.CreateOrUpdateTagsInput
 }
 
-func (w *tagsFirst) CreateOrUpdateTags(ctx context.Context, in *autoscaling.CreateOrUpdateTagsInput, _ ...func(*autoscaling.Options),
+func (w *tagsFirst) CreateOrUpdateTags(
+	ctx context.Context,
+	in *autoscaling.CreateOrUpdateTagsInput,
+	_ ...func(*autoscaling.Options),
 ) (*autoscaling.CreateOrUpdateTagsOutput, error) {
-	if tag := in.Tags[0]; *tag.Key == ledger.Key && w.Groups[*tag.ResourceId] != nil && len(*tag.Value) > len(w.Tags(*tag.ResourceId).Value(ledger.Key)) {
+	if tag := in.Tags[0]; *tag.Key == ledger.Key && w.Groups[*tag.ResourceId] != nil &&
+		len(*tag.Value) > len(w.Tags(*tag.ResourceId).Value(ledger.Key)) {
 		w.held = in
 		return &autoscaling.CreateOrUpdateTagsOutput{}, nil
 	}
@@ -59,7 +69,11 @@ func (w *tagsFirst) CreateOrUpdateTags(ctx context.Context, in *autoscaling.Crea
 func TestAWrongWriteOrderIsCaught(t *testing.T) {
 	wrong := func(a testbed.Account) *testbed.Lambda {
 		return a.Start("propagate", func(s settings.Settings, acct account.Account) run.Handler {
-			return propagate.New(s, cloud.New(cloud.APIs{EKS: a, AutoScaling: &tagsFirst{Account: a}, EC2: a}, a.Region, 1e9), acct.Queue(s))
+			return propagate.New(
+				s,
+				cloud.New(cloud.APIs{EKS: a, AutoScaling: &tagsFirst{Account: a}, EC2: a}, a.Region, 1e9),
+				acct.Queue(s),
+			)
 		})
 	}
 	caught := func(faultRate float64) (n int) {
@@ -73,6 +87,10 @@ func TestAWrongWriteOrderIsCaught(t *testing.T) {
 		return n
 	}
 	if with, without := caught(usualFaultRate), caught(0); with == 0 || without > 0 {
-		t.Errorf("caught in %d histories with faults, and in %d without, where the order should not matter", with, without)
+		t.Errorf(
+			"caught in %d histories with faults, and in %d without, where the order should not matter",
+			with,
+			without,
+		)
 	}
 }

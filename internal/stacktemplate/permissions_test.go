@@ -24,8 +24,12 @@ var forLambda = map[string][]string{
 	"LambdaKeepsFailedEvents": {"sqs:SendMessage"},
 	"LambdaLogs":              {"logs:CreateLogStream", "logs:PutLogEvents"},
 	"LambdaJoinsSubnets": {
-		"ec2:CreateNetworkInterface", "ec2:DescribeNetworkInterfaces", "ec2:DescribeSubnets", "ec2:DeleteNetworkInterface",
-		"ec2:AssignPrivateIpAddresses", "ec2:UnassignPrivateIpAddresses",
+		"ec2:CreateNetworkInterface",
+		"ec2:DescribeNetworkInterfaces",
+		"ec2:DescribeSubnets",
+		"ec2:DeleteNetworkInterface",
+		"ec2:AssignPrivateIpAddresses",
+		"ec2:UnassignPrivateIpAddresses",
 	},
 }
 
@@ -85,17 +89,27 @@ func TestEachRoleAllowsExactlyTheCallsOfItsFunction(t *testing.T) {
 				}
 				for _, action := range actions {
 					granted[action] = true
-					if _, verb, _ := strings.Cut(action, ":"); statement["Resource"].Value == "*" && !strings.HasPrefix(verb, "Describe") && !strings.HasPrefix(verb, "List") && !strings.HasPrefix(verb, "Get") {
+					if _, verb, _ := strings.Cut(
+						action,
+						":",
+					); statement["Resource"].Value == "*" && !strings.HasPrefix(verb, "Describe") && !strings.HasPrefix(verb, "List") &&
+						!strings.HasPrefix(verb, "Get") {
 						t.Errorf("%s is allowed on everything", action)
 					}
 				}
 			}
-			testbed.Equal(t, "actions", slices.Sorted(maps.Keys(exercise(t, function).Calls)), slices.Sorted(maps.Keys(granted)))
+			testbed.Equal(
+				t,
+				"actions",
+				slices.Sorted(maps.Keys(exercise(t, function).Calls)),
+				slices.Sorted(maps.Keys(granted)),
+			)
 		})
 	}
 }
 
-// holds evaluates a statement's conditions for a call with these tag keys, on a group with this tag, as IAM documents them.
+// holds evaluates a statement's conditions for a call with these tag keys, on a group with this tag, as IAM documents
+// them.
 func holds(t *testing.T, statement fields, groupTag string, keys []string) bool {
 	for operator, tests := range decoded[fields](t, statement["Condition"]) {
 		for name, operand := range decoded[fields](t, tests) {
@@ -136,9 +150,11 @@ func TestWhichTagsTheRoleMayWrite(t *testing.T) {
 		for i, action := range []string{"autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags"} {
 			for groupTag, ours := range map[string]bool{fleet.NodeGroupTag: true, fleet.EnableTag: true, "other": false} {
 				applies := func(statement fields) bool {
-					return slices.Contains(decoded[[]string](t, statement["Action"]), action) && holds(t, statement, groupTag, strings.Fields(keys))
+					return slices.Contains(decoded[[]string](t, statement["Action"]), action) &&
+						holds(t, statement, groupTag, strings.Fields(keys))
 				}
-				got := slices.ContainsFunc(withEffect(t, "Allow", &policies), applies) && !slices.ContainsFunc(withEffect(t, "Deny", &policies), applies)
+				got := slices.ContainsFunc(withEffect(t, "Allow", &policies), applies) &&
+					!slices.ContainsFunc(withEffect(t, "Deny", &policies), applies)
 				testbed.Equal(t, action+" of "+keys+" on a group tagged "+groupTag, want[i] && ours, got)
 			}
 		}

@@ -40,7 +40,8 @@ func ZipName(function, version, architecture string) string {
 	return fmt.Sprintf("%s_%s_%s.zip", function, version, architecture)
 }
 
-// Plain converts the SAM template. Its functions are read from the bucket CodeBucketPrefix-REGION, since Lambda takes code only from its own region.
+// Plain converts the SAM template. Its functions are read from the bucket CodeBucketPrefix-REGION, since Lambda takes
+// code only from its own region.
 func Plain(sam []byte, version string) ([]byte, error) {
 	var t template
 	decoder := yaml.NewDecoder(bytes.NewReader(sam))
@@ -56,7 +57,9 @@ func Plain(sam []byte, version string) ([]byte, error) {
 		}
 	}
 	t.Transform, t.Globals.Function = "", nil
-	t.Parameters["CodeBucketPrefix"] = node(`{Type: String, MinLength: 1, Description: The function zips are in the bucket with this name followed by -REGION.}`)
+	t.Parameters["CodeBucketPrefix"] = node(
+		`{Type: String, MinLength: 1, Description: The function zips are in the bucket with this name followed by -REGION.}`,
+	)
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
@@ -114,7 +117,9 @@ func (t *template) expand(id string, function resource, version string) error {
 	}
 	self, destination := node("!Ref %s", id), invoke.DestinationConfig.OnFailure["Destination"]
 	add("EventInvokeConfig", "AWS::Lambda::EventInvokeConfig", fields{
-		"FunctionName": self, "Qualifier": node("$LATEST"), "DestinationConfig": node("OnFailure: {Destination: %s %s}", destination.Tag, destination.Value),
+		"FunctionName":      self,
+		"Qualifier":         node("$LATEST"),
+		"DestinationConfig": node("OnFailure: {Destination: %s %s}", destination.Tag, destination.Value),
 	})
 	for name, event := range events {
 		p := event.Properties
@@ -135,10 +140,18 @@ func (t *template) expand(id string, function resource, version string) error {
 		p["Targets"] = node("[{Id: %sLambdaTarget, Arn: !GetAtt %s.Arn}]", id+name, id)
 		add(name, "AWS::Events::Rule", p)
 		add(name+"Permission", "AWS::Lambda::Permission", fields{
-			"Action": node("lambda:InvokeFunction"), "FunctionName": self, "Principal": node("events.amazonaws.com"), "SourceArn": node("!GetAtt %s.Arn", id+name),
+			"Action": node(
+				"lambda:InvokeFunction",
+			),
+			"FunctionName": self,
+			"Principal":    node("events.amazonaws.com"),
+			"SourceArn":    node("!GetAtt %s.Arn", id+name),
 		})
 	}
-	properties["Code"] = node(`{S3Bucket: !Sub "${CodeBucketPrefix}-${AWS::Region}", S3Key: !Sub %q}`, ZipName(path.Base(properties["CodeUri"].Value), version, "${Architecture}"))
+	properties["Code"] = node(
+		`{S3Bucket: !Sub "${CodeBucketPrefix}-${AWS::Region}", S3Key: !Sub %q}`,
+		ZipName(path.Base(properties["CodeUri"].Value), version, "${Architecture}"),
+	)
 	for _, name := range []string{"CodeUri", "Events", "EventInvokeConfig"} {
 		delete(properties, name)
 	}

@@ -61,7 +61,9 @@ func newBus(t *testing.T) bus {
 			continue
 		}
 		target := decoded[[]fields](t, r.Properties["Targets"])[0]["Arn"].Value
-		function := strings.ToLower(strings.TrimSuffix(strings.Replace(target, "LaunchQueue", "ImdsGuardFunction", 1), "Function.Arn"))
+		function := strings.ToLower(
+			strings.TrimSuffix(strings.Replace(target, "LaunchQueue", "ImdsGuardFunction", 1), "Function.Arn"),
+		)
 		all := []string{`{"source": ["aws.events"], "detail-type": ["Scheduled Event"]}`}
 		if pattern, ok := r.Properties["EventPattern"]; ok {
 			all = patterns(t, &pattern)
@@ -91,7 +93,10 @@ func (b bus) match(t *testing.T, event []byte) (matched []trigger) {
 func TestEverySampleHasOneRuleAndEveryTriggerASample(t *testing.T) {
 	b, sampled := newBus(t), map[trigger]bool{}
 	for _, name := range testbed.SampleNames("*") {
-		own := slices.DeleteFunc(b.match(t, testbed.SampleEvent(name)), func(x trigger) bool { return !strings.HasPrefix(name, x.function+"-") })
+		own := slices.DeleteFunc(
+			b.match(t, testbed.SampleEvent(name)),
+			func(x trigger) bool { return !strings.HasPrefix(name, x.function+"-") },
+		)
 		if len(own) != 1 {
 			t.Errorf("%s matches these rules of its function: %v", name, own)
 			continue

@@ -43,7 +43,10 @@ func decoded[T any](t *testing.T, n yaml.Node) (value T) {
 
 func variables(t *testing.T, parsed template, function string) fields {
 	t.Helper()
-	return decoded[fields](t, decoded[fields](t, parsed.Resources[logicalNames[function]+"Function"].Properties["Environment"])["Variables"])
+	return decoded[fields](
+		t,
+		decoded[fields](t, parsed.Resources[logicalNames[function]+"Function"].Properties["Environment"])["Variables"],
+	)
 }
 
 func TestNothingOfSAMOrOfOnePartitionIsLeft(t *testing.T) {
@@ -85,8 +88,18 @@ func TestSamLocalIsADryRunAndCanUseTheSandbox(t *testing.T) {
 	}
 	for function, logical := range logicalNames {
 		declared := variables(t, parsed, function)
-		testbed.Equal(t, "NODEMETA_DRY_RUN", []string{"Writes", "", "true"}, decoded[[]string](t, declared["NODEMETA_DRY_RUN"]))
-		testbed.Equal(t, "NODEMETA_SANDBOX of "+function, "true", overrides[logical+"Function"]["NODEMETA_SANDBOX"].Value)
+		testbed.Equal(
+			t,
+			"NODEMETA_DRY_RUN",
+			[]string{"Writes", "", "true"},
+			decoded[[]string](t, declared["NODEMETA_DRY_RUN"]),
+		)
+		testbed.Equal(
+			t,
+			"NODEMETA_SANDBOX of "+function,
+			"true",
+			overrides[logical+"Function"]["NODEMETA_SANDBOX"].Value,
+		)
 		for name := range overrides[logical+"Function"] {
 			if _, ok := declared[name]; !ok {
 				t.Errorf("%s does not declare %s, so --env-vars cannot set it", function, name)
@@ -102,11 +115,20 @@ func TestQueuesOutlastTheirFunctions(t *testing.T) {
 		testbed.Equal(t, function+"'s timeout", testbed.Timeouts[function], time.Duration(timeout)*time.Second)
 		mapping := parsed.Resources[logical+"FunctionQueue"].Properties
 		queue := parsed.Resources[strings.TrimSuffix(mapping["EventSourceArn"].Value, ".Arn")].Properties
-		if least := 6*timeout + decoded[int](t, mapping["MaximumBatchingWindowInSeconds"]); decoded[int](t, queue["VisibilityTimeout"]) < least {
+		if least := 6*timeout + decoded[int](
+			t,
+			mapping["MaximumBatchingWindowInSeconds"],
+		); decoded[int](
+			t,
+			queue["VisibilityTimeout"],
+		) < least {
 			t.Errorf("%s: the queue's visibility timeout is under %d", function, least)
 		}
 		// One early delivery of a delayed message, and one every 20 seconds for 30 minutes.
-		if receives := decoded[int](t, decoded[fields](t, queue["RedrivePolicy"])["maxReceiveCount"]); receives <= 2+30*60/20 {
+		if receives := decoded[int](
+			t,
+			decoded[fields](t, queue["RedrivePolicy"])["maxReceiveCount"],
+		); receives <= 2+30*60/20 {
 			t.Errorf("%s: a waiting message would be dead after %d deliveries", function, receives)
 		}
 	}

@@ -60,7 +60,8 @@ func (a Account) AddTemplate(name string, launch Launch) string {
 			UserData:          new(base64.StdEncoding.EncodeToString([]byte(launch.UserData))),
 			TagSpecifications: []ec2types.LaunchTemplateTagSpecification{spec},
 			MetadataOptions: &ec2types.LaunchTemplateInstanceMetadataOptions{
-				HttpTokens: ec2types.LaunchTemplateHttpTokensStateRequired, InstanceMetadataTags: ec2types.LaunchTemplateInstanceMetadataTagsState(launch.MetadataTags),
+				HttpTokens:           ec2types.LaunchTemplateHttpTokensStateRequired,
+				InstanceMetadataTags: ec2types.LaunchTemplateInstanceMetadataTagsState(launch.MetadataTags),
 			},
 		},
 	})
@@ -69,13 +70,16 @@ func (a Account) AddTemplate(name string, launch Launch) string {
 
 // SetDefault sets the account default for instance metadata tags.
 func (a Account) SetDefault(setting fleet.Setting) {
-	a.Default = &ec2types.InstanceMetadataDefaultsResponse{InstanceMetadataTags: ec2types.InstanceMetadataTagsState(setting)}
+	a.Default = &ec2types.InstanceMetadataDefaultsResponse{
+		InstanceMetadataTags: ec2types.InstanceMetadataTagsState(setting),
+	}
 }
 
 // AddGroup adds a self-managed group of the cluster "prod".
 func (a Account) AddGroup(name, template, version string) *asgtypes.AutoScalingGroup {
 	a.Groups[name] = &asgtypes.AutoScalingGroup{
-		AutoScalingGroupName: &name, LaunchTemplate: &asgtypes.LaunchTemplateSpecification{LaunchTemplateId: &template, Version: &version},
+		AutoScalingGroupName: &name,
+		LaunchTemplate:       &asgtypes.LaunchTemplateSpecification{LaunchTemplateId: &template, Version: &version},
 	}
 	a.Tag(name, fleet.Tag{Key: ClusterKey, Value: "owned", AtLaunch: true})
 	return a.Groups[name]
@@ -92,9 +96,14 @@ func (a Account) AddNodeGroup(cluster, name string, labels map[string]string) *e
 		a.Tag(name, fleet.Tag{Key: key, Value: value, AtLaunch: true})
 	}
 	n := &ekstypes.Nodegroup{
-		ClusterName: &cluster, NodegroupName: &name, Status: ekstypes.NodegroupStatusActive, Labels: labels, Tags: map[string]string{},
-		AmiType: ekstypes.AMITypesAl2023X8664Standard, InstanceTypes: []string{"m6i.large"},
-		Resources: &ekstypes.NodegroupResources{AutoScalingGroups: []ekstypes.AutoScalingGroup{{Name: &name}}},
+		ClusterName:   &cluster,
+		NodegroupName: &name,
+		Status:        ekstypes.NodegroupStatusActive,
+		Labels:        labels,
+		Tags:          map[string]string{},
+		AmiType:       ekstypes.AMITypesAl2023X8664Standard,
+		InstanceTypes: []string{"m6i.large"},
+		Resources:     &ekstypes.NodegroupResources{AutoScalingGroups: []ekstypes.AutoScalingGroup{{Name: &name}}},
 	}
 	a.Cluster(cluster).NodeGroups[name] = n
 	return n
@@ -102,18 +111,27 @@ func (a Account) AddNodeGroup(cluster, name string, labels map[string]string) *e
 
 // UseTemplate gives a node group a template of the user's own.
 func (a Account) UseTemplate(n *ekstypes.Nodegroup, launch Launch) {
-	n.LaunchTemplate = &ekstypes.LaunchTemplateSpecification{Id: new(a.AddTemplate("own-"+*n.NodegroupName, launch)), Version: new("1")}
+	n.LaunchTemplate = &ekstypes.LaunchTemplateSpecification{
+		Id:      new(a.AddTemplate("own-"+*n.NodegroupName, launch)),
+		Version: new("1"),
+	}
 }
 
 // Tag writes a tag as someone other than nodemeta.
 func (a Account) Tag(group string, tag fleet.Tag) {
 	a.Untag(group, tag.Key)
-	a.Groups[group].Tags = append(a.Groups[group].Tags, asgtypes.TagDescription{Key: &tag.Key, Value: &tag.Value, PropagateAtLaunch: &tag.AtLaunch})
+	a.Groups[group].Tags = append(
+		a.Groups[group].Tags,
+		asgtypes.TagDescription{Key: &tag.Key, Value: &tag.Value, PropagateAtLaunch: &tag.AtLaunch},
+	)
 }
 
 // Untag deletes a tag as someone other than nodemeta.
 func (a Account) Untag(group, key string) {
-	a.Groups[group].Tags = slices.DeleteFunc(slices.Clone(a.Groups[group].Tags), func(tag asgtypes.TagDescription) bool { return *tag.Key == key })
+	a.Groups[group].Tags = slices.DeleteFunc(
+		slices.Clone(a.Groups[group].Tags),
+		func(tag asgtypes.TagDescription) bool { return *tag.Key == key },
+	)
 }
 
 // Tags gives a group's tags by key.

@@ -30,25 +30,47 @@ func Schedule() []byte { return envelope("Scheduled Event", "{}") }
 
 // Call is an API call with the given fields of a CloudTrail record.
 func Call(service, name, fields string) []byte {
-	return envelope("AWS API Call via CloudTrail", fmt.Sprintf(`{"eventSource": "%s.amazonaws.com", "eventName": %q, %s}`, service, name, fields))
+	return envelope(
+		"AWS API Call via CloudTrail",
+		fmt.Sprintf(`{"eventSource": "%s.amazonaws.com", "eventName": %q, %s}`, service, name, fields),
+	)
 }
 
 // NodeGroupUpdated has the update id "update-NAME".
 func NodeGroupUpdated(cluster, name string) []byte {
-	return Call("eks", "UpdateNodegroupConfig", fmt.Sprintf(`"requestParameters": {"name": %q, "nodegroupName": %q}, "responseElements": {"update": {"id": %q}}`, cluster, name, "update-"+name))
+	return Call(
+		"eks",
+		"UpdateNodegroupConfig",
+		fmt.Sprintf(
+			`"requestParameters": {"name": %q, "nodegroupName": %q}, "responseElements": {"update": {"id": %q}}`,
+			cluster,
+			name,
+			"update-"+name,
+		),
+	)
 }
 
 // GroupTagged is CreateOrUpdateTags or DeleteTags.
 func GroupTagged(call, group, key string) []byte {
-	return Call("autoscaling", call, fmt.Sprintf(`"requestParameters": {"tags": [{"resourceId": %q, "key": %q}]}`, group, key))
+	return Call(
+		"autoscaling",
+		call,
+		fmt.Sprintf(`"requestParameters": {"tags": [{"resourceId": %q, "key": %q}]}`, group, key),
+	)
 }
 
 // Launched is a group's successful launch.
 func Launched(group, instance string) []byte {
-	return envelope("EC2 Instance Launch Successful", fmt.Sprintf(`{"AutoScalingGroupName": %q, "EC2InstanceId": %q}`, group, instance))
+	return envelope(
+		"EC2 Instance Launch Successful",
+		fmt.Sprintf(`{"AutoScalingGroupName": %q, "EC2InstanceId": %q}`, group, instance),
+	)
 }
 
 // LaunchFailed is a group's failed launch.
 func LaunchFailed(group, message string) []byte {
-	return envelope("EC2 Instance Launch Unsuccessful", fmt.Sprintf(`{"AutoScalingGroupName": %q, "StatusMessage": %q}`, group, message))
+	return envelope(
+		"EC2 Instance Launch Unsuccessful",
+		fmt.Sprintf(`{"AutoScalingGroupName": %q, "StatusMessage": %q}`, group, message),
+	)
 }

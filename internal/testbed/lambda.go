@@ -23,7 +23,11 @@ import (
 )
 
 // Timeouts are those of the template.
-var Timeouts = map[string]time.Duration{"propagate": 120 * time.Second, "imdsguard": 900 * time.Second, "nodelabel": 300 * time.Second}
+var Timeouts = map[string]time.Duration{
+	"propagate": 120 * time.Second,
+	"imdsguard": 900 * time.Second,
+	"nodelabel": 300 * time.Second,
+}
 
 // Lambda is one warm instance of a function.
 type Lambda struct {
@@ -102,7 +106,8 @@ func (l *Lambda) Deliver(message *events.SQSMessage) (function.Reply, error) {
 	return reply, err
 }
 
-// Drain delivers messages for at most the given time, or until the queue is empty. It sleeps, so run it under testing/synctest.
+// Drain delivers messages for at most the given time, or until the queue is empty. It sleeps, so run it under
+// testing/synctest.
 func (l *Lambda) Drain(limit time.Duration) (all finding.Result, err error) {
 	for end := time.Now().Add(limit); ; {
 		message, next := l.Receive()
@@ -144,7 +149,12 @@ func (l *Lambda) Metric(name string) (sum int) {
 // Summaries words each finding as "severity rule resource key,key", for comparing.
 func Summaries(findings []finding.Finding) (all []string) {
 	for _, f := range findings {
-		all = append(all, strings.TrimSpace(strings.Join([]string{string(f.Severity), f.Rule, f.Resource, strings.Join(f.Keys, ",")}, " ")))
+		all = append(
+			all,
+			strings.TrimSpace(
+				strings.Join([]string{string(f.Severity), f.Rule, f.Resource, strings.Join(f.Keys, ",")}, " "),
+			),
+		)
 	}
 	return all
 }

@@ -15,8 +15,16 @@ import (
 type AutoScalingAPI interface {
 	autoscaling.DescribeAutoScalingGroupsAPIClient
 	autoscaling.DescribeLaunchConfigurationsAPIClient
-	CreateOrUpdateTags(context.Context, *autoscaling.CreateOrUpdateTagsInput, ...func(*autoscaling.Options)) (*autoscaling.CreateOrUpdateTagsOutput, error)
-	DeleteTags(context.Context, *autoscaling.DeleteTagsInput, ...func(*autoscaling.Options)) (*autoscaling.DeleteTagsOutput, error)
+	CreateOrUpdateTags(
+		context.Context,
+		*autoscaling.CreateOrUpdateTagsInput,
+		...func(*autoscaling.Options),
+	) (*autoscaling.CreateOrUpdateTagsOutput, error)
+	DeleteTags(
+		context.Context,
+		*autoscaling.DeleteTagsInput,
+		...func(*autoscaling.Options),
+	) (*autoscaling.DeleteTagsOutput, error)
 }
 
 // Groups reads Auto Scaling groups by name. Those that do not exist are left out.
@@ -32,7 +40,10 @@ func (c *Client) GroupsWithInstances(ctx context.Context, names ...string) ([]fl
 func (c *Client) groupsNamed(ctx context.Context, names []string, instances bool) ([]fleet.Group, error) {
 	var all []fleet.Group
 	for batch := range slices.Chunk(names, 50) {
-		groups, err := c.groups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: batch, IncludeInstances: &instances})
+		groups, err := c.groups(
+			ctx,
+			&autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: batch, IncludeInstances: &instances},
+		)
 		if err != nil && len(batch) > 1 {
 			return nil, about(err, "describe Auto Scaling group %q and %d more", batch[0], len(batch)-1)
 		}
@@ -67,14 +78,22 @@ func (c *Client) groupsTagged(ctx context.Context, key string, instances bool) (
 	return groups, about(err, "list Auto Scaling groups tagged %q", key)
 }
 
-func (c *Client) groups(ctx context.Context, in *autoscaling.DescribeAutoScalingGroupsInput) (groups []fleet.Group, err error) {
+func (c *Client) groups(
+	ctx context.Context,
+	in *autoscaling.DescribeAutoScalingGroupsInput,
+) (groups []fleet.Group, err error) {
 	in.MaxRecords = aws.Int32(100)
-	err = pages(ctx, c.autoScaling, "autoscaling:DescribeAutoScalingGroups", autoscaling.NewDescribeAutoScalingGroupsPaginator(c.api.AutoScaling, in),
+	err = pages(
+		ctx,
+		c.autoScaling,
+		"autoscaling:DescribeAutoScalingGroups",
+		autoscaling.NewDescribeAutoScalingGroupsPaginator(c.api.AutoScaling, in),
 		func(page *autoscaling.DescribeAutoScalingGroupsOutput) {
 			for i := range page.AutoScalingGroups {
 				groups = append(groups, groupOf(&page.AutoScalingGroups[i]))
 			}
-		})
+		},
+	)
 	return groups, err
 }
 
@@ -93,7 +112,14 @@ func groupOf(asg *types.AutoScalingGroup) fleet.Group {
 		return aws.ToString(p.ProcessName) == "Launch"
 	})
 	for _, tag := range asg.Tags {
-		group.Tags = append(group.Tags, fleet.Tag{Key: aws.ToString(tag.Key), Value: aws.ToString(tag.Value), AtLaunch: aws.ToBool(tag.PropagateAtLaunch)})
+		group.Tags = append(
+			group.Tags,
+			fleet.Tag{
+				Key:      aws.ToString(tag.Key),
+				Value:    aws.ToString(tag.Value),
+				AtLaunch: aws.ToBool(tag.PropagateAtLaunch),
+			},
+		)
 	}
 	for _, instance := range asg.Instances {
 		group.Instances = append(group.Instances, aws.ToString(instance.InstanceId))
@@ -134,13 +160,22 @@ func refOf(spec *types.LaunchTemplateSpecification) fleet.TemplateRef {
 	if spec == nil {
 		return fleet.TemplateRef{}
 	}
-	return fleet.TemplateRef{ID: aws.ToString(spec.LaunchTemplateId), Name: aws.ToString(spec.LaunchTemplateName), Version: aws.ToString(spec.Version)}
+	return fleet.TemplateRef{
+		ID:      aws.ToString(spec.LaunchTemplateId),
+		Name:    aws.ToString(spec.LaunchTemplateName),
+		Version: aws.ToString(spec.Version),
+	}
 }
 
 // LaunchConfiguration reads one, or fails with ErrGone.
 func (c *Client) LaunchConfiguration(ctx context.Context, name string) (fleet.Launch, error) {
-	out, err := call(ctx, c.autoScaling, "autoscaling:DescribeLaunchConfigurations", c.api.AutoScaling.DescribeLaunchConfigurations,
-		&autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: []string{name}})
+	out, err := call(
+		ctx,
+		c.autoScaling,
+		"autoscaling:DescribeLaunchConfigurations",
+		c.api.AutoScaling.DescribeLaunchConfigurations,
+		&autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: []string{name}},
+	)
 	if err == nil && len(out.LaunchConfigurations) == 0 {
 		err = ErrGone
 	}
@@ -169,14 +204,26 @@ func (c *Client) SetTags(ctx context.Context, group string, tags fleet.Tags) err
 
 // DeleteTags removes those of the tags that still have these values.
 func (c *Client) DeleteTags(ctx context.Context, group string, tags fleet.Tags) error {
-	_, err := call(ctx, c.autoScaling, "autoscaling:DeleteTags", c.api.AutoScaling.DeleteTags, &autoscaling.DeleteTagsInput{Tags: wireTags(group, tags)})
+	_, err := call(
+		ctx,
+		c.autoScaling,
+		"autoscaling:DeleteTags",
+		c.api.AutoScaling.DeleteTags,
+		&autoscaling.DeleteTagsInput{Tags: wireTags(group, tags)},
+	)
 	return about(err, "untag Auto Scaling group %q", group)
 }
 
 func wireTags(group string, tags fleet.Tags) []types.Tag {
 	wire := make([]types.Tag, len(tags))
 	for i, tag := range tags {
-		wire[i] = types.Tag{ResourceId: &group, ResourceType: aws.String("auto-scaling-group"), Key: &tag.Key, Value: &tag.Value, PropagateAtLaunch: &tag.AtLaunch}
+		wire[i] = types.Tag{
+			ResourceId:        &group,
+			ResourceType:      aws.String("auto-scaling-group"),
+			Key:               &tag.Key,
+			Value:             &tag.Value,
+			PropagateAtLaunch: &tag.AtLaunch,
+		}
 	}
 	return wire
 }

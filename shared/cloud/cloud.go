@@ -59,7 +59,13 @@ type paginator[Out, Option any] interface {
 	NextPage(context.Context, ...Option) (Out, error)
 }
 
-func pages[Out, Option any](ctx context.Context, limit *rate.Limiter, action string, p paginator[Out, Option], each func(Out)) error {
+func pages[Out, Option any](
+	ctx context.Context,
+	limit *rate.Limiter,
+	action string,
+	p paginator[Out, Option],
+	each func(Out),
+) error {
 	for p.HasMorePages() {
 		if err := wait(ctx, limit); err != nil {
 			return Explain(action, err)

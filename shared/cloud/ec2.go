@@ -19,12 +19,22 @@ type EC2API interface {
 	ec2.DescribeInstanceTypesAPIClient
 	ec2.DescribeInstancesAPIClient
 	ec2.DescribeImagesAPIClient
-	GetInstanceMetadataDefaults(context.Context, *ec2.GetInstanceMetadataDefaultsInput, ...func(*ec2.Options)) (*ec2.GetInstanceMetadataDefaultsOutput, error)
+	GetInstanceMetadataDefaults(
+		context.Context,
+		*ec2.GetInstanceMetadataDefaultsInput,
+		...func(*ec2.Options),
+	) (*ec2.GetInstanceMetadataDefaultsOutput, error)
 }
 
 // MetadataDefault reads the region's account default.
 func (c *Client) MetadataDefault(ctx context.Context) (fleet.MetadataDefault, error) {
-	out, err := call(ctx, c.ec2, "ec2:GetInstanceMetadataDefaults", c.api.EC2.GetInstanceMetadataDefaults, &ec2.GetInstanceMetadataDefaultsInput{})
+	out, err := call(
+		ctx,
+		c.ec2,
+		"ec2:GetInstanceMetadataDefaults",
+		c.api.EC2.GetInstanceMetadataDefaults,
+		&ec2.GetInstanceMetadataDefaultsInput{},
+	)
 	if err != nil || out.AccountLevel == nil {
 		return fleet.MetadataDefault{}, about(err, "read the account default")
 	}
@@ -38,17 +48,24 @@ func (c *Client) MetadataDefault(ctx context.Context) (fleet.MetadataDefault, er
 func (c *Client) InstanceTypes(ctx context.Context, names []string) (map[string]fleet.InstanceType, error) {
 	found := map[string]fleet.InstanceType{}
 	in := &ec2.DescribeInstanceTypesInput{Filters: []types.Filter{{Name: aws.String("instance-type"), Values: names}}}
-	err := pages(ctx, c.ec2, "ec2:DescribeInstanceTypes", ec2.NewDescribeInstanceTypesPaginator(c.api.EC2, in), func(page *ec2.DescribeInstanceTypesOutput) {
-		for i := range page.InstanceTypes {
-			found[string(page.InstanceTypes[i].InstanceType)] = instanceTypeOf(&page.InstanceTypes[i])
-		}
-	})
+	err := pages(
+		ctx,
+		c.ec2,
+		"ec2:DescribeInstanceTypes",
+		ec2.NewDescribeInstanceTypesPaginator(c.api.EC2, in),
+		func(page *ec2.DescribeInstanceTypesOutput) {
+			for i := range page.InstanceTypes {
+				found[string(page.InstanceTypes[i].InstanceType)] = instanceTypeOf(&page.InstanceTypes[i])
+			}
+		},
+	)
 	return found, about(err, "describe instance types %q", names)
 }
 
 func instanceTypeOf(info *types.InstanceTypeInfo) (t fleet.InstanceType) {
 	t.Architecture = "amd64"
-	if cpu := info.ProcessorInfo; cpu != nil && slices.Contains(cpu.SupportedArchitectures, types.ArchitectureTypeArm64) {
+	if cpu := info.ProcessorInfo; cpu != nil &&
+		slices.Contains(cpu.SupportedArchitectures, types.ArchitectureTypeArm64) {
 		t.Architecture = "arm64"
 	}
 	if info.VCpuInfo != nil {
@@ -91,7 +108,13 @@ func instanceTypeOf(info *types.InstanceTypeInfo) (t fleet.InstanceType) {
 
 // Image reads an AMI, or fails with ErrGone.
 func (c *Client) Image(ctx context.Context, id string) (fleet.Image, error) {
-	out, err := call(ctx, c.ec2, "ec2:DescribeImages", c.api.EC2.DescribeImages, &ec2.DescribeImagesInput{ImageIds: []string{id}})
+	out, err := call(
+		ctx,
+		c.ec2,
+		"ec2:DescribeImages",
+		c.api.EC2.DescribeImages,
+		&ec2.DescribeImagesInput{ImageIds: []string{id}},
+	)
 	if err == nil && len(out.Images) == 0 {
 		err = ErrGone
 	}
@@ -116,14 +139,20 @@ func (c *Client) Instances(ctx context.Context, ids []string) (map[string]fleet.
 	found := map[string]fleet.Instance{}
 	for batch := range slices.Chunk(ids, 200) { // the most that a filter takes
 		in := &ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: aws.String("instance-id"), Values: batch}}}
-		err := pages(ctx, c.ec2, "ec2:DescribeInstances", ec2.NewDescribeInstancesPaginator(c.api.EC2, in), func(page *ec2.DescribeInstancesOutput) {
-			for _, reservation := range page.Reservations {
-				for i := range reservation.Instances {
-					instance := instanceOf(&reservation.Instances[i])
-					found[instance.ID] = instance
+		err := pages(
+			ctx,
+			c.ec2,
+			"ec2:DescribeInstances",
+			ec2.NewDescribeInstancesPaginator(c.api.EC2, in),
+			func(page *ec2.DescribeInstancesOutput) {
+				for _, reservation := range page.Reservations {
+					for i := range reservation.Instances {
+						instance := instanceOf(&reservation.Instances[i])
+						found[instance.ID] = instance
+					}
 				}
-			}
-		})
+			},
+		)
 		if err != nil {
 			return nil, about(err, "describe instance %q", batch[0])
 		}
@@ -132,9 +161,14 @@ func (c *Client) Instances(ctx context.Context, ids []string) (map[string]fleet.
 }
 
 func instanceOf(from *types.Instance) fleet.Instance {
-	instance := fleet.Instance{ID: aws.ToString(from.InstanceId), PrivateDNS: aws.ToString(from.PrivateDnsName), TagKeys: keysOf(from.Tags)}
+	instance := fleet.Instance{
+		ID:         aws.ToString(from.InstanceId),
+		PrivateDNS: aws.ToString(from.PrivateDnsName),
+		TagKeys:    keysOf(from.Tags),
+	}
 	if from.State != nil {
-		instance.Alive = from.State.Name == types.InstanceStateNamePending || from.State.Name == types.InstanceStateNameRunning
+		instance.Alive = from.State.Name == types.InstanceStateNamePending ||
+			from.State.Name == types.InstanceStateNameRunning
 	}
 	if from.MetadataOptions != nil {
 		instance.MetadataTags = fleet.Setting(from.MetadataOptions.InstanceMetadataTags)

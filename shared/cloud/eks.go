@@ -23,8 +23,13 @@ type EKSAPI interface {
 
 // Clusters lists the region's clusters.
 func (c *Client) Clusters(ctx context.Context) (names []string, err error) {
-	err = pages(ctx, c.eks, "eks:ListClusters", eks.NewListClustersPaginator(c.api.EKS, &eks.ListClustersInput{MaxResults: aws.Int32(100)}),
-		func(page *eks.ListClustersOutput) { names = append(names, page.Clusters...) })
+	err = pages(
+		ctx,
+		c.eks,
+		"eks:ListClusters",
+		eks.NewListClustersPaginator(c.api.EKS, &eks.ListClustersInput{MaxResults: aws.Int32(100)}),
+		func(page *eks.ListClustersOutput) { names = append(names, page.Clusters...) },
+	)
 	return names, about(err, "list clusters")
 }
 
@@ -47,7 +52,13 @@ var effects = map[types.TaintEffect]fleet.Effect{
 
 // NodeGroup reads a managed node group, or fails with ErrGone.
 func (c *Client) NodeGroup(ctx context.Context, cluster, name string) (fleet.NodeGroup, error) {
-	out, err := call(ctx, c.eks, "eks:DescribeNodegroup", c.api.EKS.DescribeNodegroup, &eks.DescribeNodegroupInput{ClusterName: &cluster, NodegroupName: &name})
+	out, err := call(
+		ctx,
+		c.eks,
+		"eks:DescribeNodegroup",
+		c.api.EKS.DescribeNodegroup,
+		&eks.DescribeNodegroupInput{ClusterName: &cluster, NodegroupName: &name},
+	)
 	if err == nil && out.Nodegroup == nil {
 		err = errEmptyReply
 	}
@@ -69,11 +80,18 @@ func (c *Client) NodeGroup(ctx context.Context, cluster, name string) (fleet.Nod
 	}
 	if n.Health != nil {
 		for _, issue := range n.Health.Issues {
-			group.Issues = append(group.Issues, fleet.Issue{Code: string(issue.Code), Message: aws.ToString(issue.Message)})
+			group.Issues = append(
+				group.Issues,
+				fleet.Issue{Code: string(issue.Code), Message: aws.ToString(issue.Message)},
+			)
 		}
 	}
 	if t := n.LaunchTemplate; t != nil {
-		group.Template = fleet.TemplateRef{ID: aws.ToString(t.Id), Name: aws.ToString(t.Name), Version: aws.ToString(t.Version)}
+		group.Template = fleet.TemplateRef{
+			ID:      aws.ToString(t.Id),
+			Name:    aws.ToString(t.Name),
+			Version: aws.ToString(t.Version),
+		}
 	}
 	if n.Resources != nil {
 		for _, asg := range n.Resources.AutoScalingGroups {
@@ -102,14 +120,24 @@ func (c *Client) Updating(ctx context.Context, cluster, nodeGroup, id string) (b
 
 // Endpoint reads where a cluster's Kubernetes API is, or fails with ErrGone.
 func (c *Client) Endpoint(ctx context.Context, cluster string) (fleet.Endpoint, error) {
-	out, err := call(ctx, c.eks, "eks:DescribeCluster", c.api.EKS.DescribeCluster, &eks.DescribeClusterInput{Name: &cluster})
+	out, err := call(
+		ctx,
+		c.eks,
+		"eks:DescribeCluster",
+		c.api.EKS.DescribeCluster,
+		&eks.DescribeClusterInput{Name: &cluster},
+	)
 	if err == nil && out.Cluster == nil {
 		err = errEmptyReply
 	}
 	if err != nil {
 		return fleet.Endpoint{}, about(err, "describe cluster %q", cluster)
 	}
-	endpoint := fleet.Endpoint{Cluster: cluster, URL: aws.ToString(out.Cluster.Endpoint), Version: aws.ToString(out.Cluster.Version)}
+	endpoint := fleet.Endpoint{
+		Cluster: cluster,
+		URL:     aws.ToString(out.Cluster.Endpoint),
+		Version: aws.ToString(out.Cluster.Version),
+	}
 	if vpc := out.Cluster.ResourcesVpcConfig; vpc != nil {
 		endpoint.Private = !vpc.EndpointPublicAccess
 	}

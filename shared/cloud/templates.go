@@ -42,7 +42,12 @@ func (c *Client) CurrentVersions(ctx context.Context, template fleet.TemplateRef
 	return found, about(err, "describe launch template %q", template.Template())
 }
 
-func (c *Client) versions(ctx context.Context, template fleet.TemplateRef, versions []string, each func(fleet.Launch)) error {
+func (c *Client) versions(
+	ctx context.Context,
+	template fleet.TemplateRef,
+	versions []string,
+	each func(fleet.Launch),
+) error {
 	// An account can hide the templates that services manage from calls that do not ask for them.
 	in := &ec2.DescribeLaunchTemplateVersionsInput{Versions: versions, IncludeManagedResources: aws.Bool(true)}
 	switch { // EC2 takes an id or a name, never both
@@ -53,12 +58,17 @@ func (c *Client) versions(ctx context.Context, template fleet.TemplateRef, versi
 	default:
 		in.MaxResults = aws.Int32(200)
 	}
-	return pages(ctx, c.ec2, "ec2:DescribeLaunchTemplateVersions", ec2.NewDescribeLaunchTemplateVersionsPaginator(c.api.EC2, in),
+	return pages(
+		ctx,
+		c.ec2,
+		"ec2:DescribeLaunchTemplateVersions",
+		ec2.NewDescribeLaunchTemplateVersionsPaginator(c.api.EC2, in),
 		func(page *ec2.DescribeLaunchTemplateVersionsOutput) {
 			for _, version := range page.LaunchTemplateVersions {
 				each(launchOf(version))
 			}
-		})
+		},
+	)
 }
 
 func launchOf(version types.LaunchTemplateVersion) fleet.Launch {
@@ -73,11 +83,24 @@ func launchOf(version types.LaunchTemplateVersion) fleet.Launch {
 	if data == nil {
 		return launch
 	}
-	launch.UserData, launch.ImageID, launch.InstanceType = aws.ToString(data.UserData), aws.ToString(data.ImageId), string(data.InstanceType)
+	launch.UserData, launch.ImageID, launch.InstanceType = aws.ToString(
+		data.UserData,
+	), aws.ToString(
+		data.ImageId,
+	), string(
+		data.InstanceType,
+	)
 	if options := data.MetadataOptions; options != nil {
 		launch.Metadata = fleet.MetadataOptions{
-			Endpoint: string(options.HttpEndpoint), IPv6: string(options.HttpProtocolIpv6), Tokens: string(options.HttpTokens),
-			HopLimit: int(aws.ToInt32(options.HttpPutResponseHopLimit)), Tags: fleet.Setting(options.InstanceMetadataTags),
+			Endpoint: string(
+				options.HttpEndpoint,
+			),
+			IPv6:   string(options.HttpProtocolIpv6),
+			Tokens: string(options.HttpTokens),
+			HopLimit: int(
+				aws.ToInt32(options.HttpPutResponseHopLimit),
+			),
+			Tags: fleet.Setting(options.InstanceMetadataTags),
 		}
 	}
 	for _, spec := range data.TagSpecifications {
@@ -113,7 +136,8 @@ func keysOf(tags []types.Tag) []string {
 
 // TemplateTags reads the templates' own tags, by template id.
 func (c *Client) TemplateTags(ctx context.Context, ids []string) (map[string]fleet.Tags, error) {
-	// A call that names several templates fails whole if one is gone, so a few are read one by one, and many by listing all.
+	// A call that names several templates fails whole if one is gone, so a few are read one by one, and many by listing
+	// all.
 	batches := [][]string{nil}
 	if len(ids) <= 5 {
 		batches = slices.Collect(slices.Chunk(ids, 1))
@@ -129,7 +153,10 @@ func (c *Client) TemplateTags(ctx context.Context, ids []string) (map[string]fle
 				for _, template := range page.LaunchTemplates {
 					id := aws.ToString(template.LaunchTemplateId)
 					for _, tag := range template.Tags {
-						tags[id] = append(tags[id], fleet.Tag{Key: aws.ToString(tag.Key), Value: aws.ToString(tag.Value)})
+						tags[id] = append(
+							tags[id],
+							fleet.Tag{Key: aws.ToString(tag.Key), Value: aws.ToString(tag.Value)},
+						)
 					}
 				}
 			})

@@ -36,7 +36,10 @@ var errNotAllowed = errors.New("the NodeLabelKeys setting does not allow that ke
 
 // Mistyped reports whether the tag is there but malformed. That is no wish to take its label or taint off the nodes.
 func (s Set) Mistyped(tag string) bool {
-	return slices.ContainsFunc(s.Invalid, func(i Invalid) bool { return i.Tag == tag && !errors.Is(i.Reason, errNotAllowed) })
+	return slices.ContainsFunc(
+		s.Invalid,
+		func(i Invalid) bool { return i.Tag == tag && !errors.Is(i.Reason, errNotAllowed) },
+	)
 }
 
 // Read finds the declarations among a group's tags. Only keys that allowed matches may be declared.

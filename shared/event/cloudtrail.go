@@ -77,7 +77,10 @@ func (e *Event) readEKS(r record) error {
 		Update    struct{ ID string }
 		Nodegroup struct{ ClusterName, NodegroupName text }
 	}
-	if !slices.Contains([]string{"CreateNodegroup", "UpdateNodegroupConfig", "UpdateNodegroupVersion", "TagResource", "UntagResource"}, r.EventName) {
+	if !slices.Contains(
+		[]string{"CreateNodegroup", "UpdateNodegroupConfig", "UpdateNodegroupVersion", "TagResource", "UntagResource"},
+		r.EventName,
+	) {
 		return nil
 	}
 	if err := decode(r, &request, &response); err != nil {

@@ -12,7 +12,11 @@ import (
 type templateSpec struct{ LaunchTemplateID, LaunchTemplateName, Version text }
 
 func (s templateSpec) ref() fleet.TemplateRef {
-	return fleet.TemplateRef{ID: string(s.LaunchTemplateID), Name: string(s.LaunchTemplateName), Version: string(s.Version)}
+	return fleet.TemplateRef{
+		ID:      string(s.LaunchTemplateID),
+		Name:    string(s.LaunchTemplateName),
+		Version: string(s.Version),
+	}
 }
 
 func (e *Event) addTemplate(spec templateSpec) {
@@ -120,12 +124,16 @@ func (e *Event) readCreateFleet(r record) error {
 	}
 	for _, item := range response.CreateFleetResponse.ErrorSet.fields.Item {
 		e.Failed = true
-		e.Errors = append(e.Errors, Error{item.ErrorMessage, item.LaunchTemplateAndOverrides.fields.LaunchTemplateSpecification.ref()})
+		e.Errors = append(
+			e.Errors,
+			Error{item.ErrorMessage, item.LaunchTemplateAndOverrides.fields.LaunchTemplateSpecification.ref()},
+		)
 	}
 	return err
 }
 
-// readTemplateCall takes the id from the reply where it can: the request may have only a name, or be left out for its size.
+// readTemplateCall takes the id from the reply where it can: the request may have only a name, or be left out for its
+// size.
 func (e *Event) readTemplateCall(r record) error {
 	var request map[string]unread
 	var response map[string]unread
@@ -134,9 +142,17 @@ func (e *Event) readTemplateCall(r record) error {
 	}
 	var asked templateSpec
 	var told struct{ LaunchTemplate, LaunchTemplateVersion templateSpec }
-	err := decode(record{Request: request[r.EventName+"Request"], Response: response[r.EventName+"Response"]}, &asked, &told)
+	err := decode(
+		record{Request: request[r.EventName+"Request"], Response: response[r.EventName+"Response"]},
+		&asked,
+		&told,
+	)
 	e.addTemplate(templateSpec{
-		LaunchTemplateID:   cmp.Or(told.LaunchTemplate.LaunchTemplateID, told.LaunchTemplateVersion.LaunchTemplateID, asked.LaunchTemplateID),
+		LaunchTemplateID: cmp.Or(
+			told.LaunchTemplate.LaunchTemplateID,
+			told.LaunchTemplateVersion.LaunchTemplateID,
+			asked.LaunchTemplateID,
+		),
 		LaunchTemplateName: asked.LaunchTemplateName,
 	})
 	e.Kind = TemplateChanged

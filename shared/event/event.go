@@ -76,7 +76,9 @@ func Parse(payload []byte) (Event, error) {
 	case outer.EventName != "":
 		err = e.readRecord(payload)
 	case outer.DetailType == "":
-		return Event{}, errors.New(`not an EventBridge event or a CloudTrail record: it has neither "detail-type" nor "eventName"`)
+		return Event{}, errors.New(
+			`not an EventBridge event or a CloudTrail record: it has neither "detail-type" nor "eventName"`,
+		)
 	case outer.DetailType == apiCall:
 		err = e.readRecord(outer.Detail)
 	case outer.DetailType == "Scheduled Event":

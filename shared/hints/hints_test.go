@@ -127,7 +127,17 @@ func TestUnusable(t *testing.T) {
 }
 
 func TestReservedKeysAreNeverCopied(t *testing.T) {
-	n := fleet.NodeGroup{Tags: values{"team": "a", "AWS:x": "", "eks:x": "", "geeks:x": "", "nodemeta:ignore": "", "kubernetes.io/cluster/c": "", "k8s.io/cluster-autoscaler/c": ""}}
+	n := fleet.NodeGroup{
+		Tags: values{
+			"team":                        "a",
+			"AWS:x":                       "",
+			"eks:x":                       "",
+			"geeks:x":                     "",
+			"nodemeta:ignore":             "",
+			"kubernetes.io/cluster/c":     "",
+			"k8s.io/cluster-autoscaler/c": "",
+		},
+	}
 	if copies := Copies(n, glob.List{"*"}); len(copies) != 1 || copies[0].Key != "team" {
 		t.Errorf("%v", copies)
 	}

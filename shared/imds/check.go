@@ -53,7 +53,11 @@ type Verdict struct {
 // Check applies the rule. It asks for the account default only if there is an illegal key and nothing else
 // sets the option: unset is not disabled.
 func Check(launch Launch, accountDefault func() Default) Verdict {
-	v := Verdict{Launch: launch, templateKeys: Illegal(launch.Content.InstanceKeys), requestKeys: Illegal(launch.Request.Keys)}
+	v := Verdict{
+		Launch:       launch,
+		templateKeys: Illegal(launch.Content.InstanceKeys),
+		requestKeys:  Illegal(launch.Request.Keys),
+	}
 	for _, tag := range launch.Group.Tags {
 		if tag.AtLaunch {
 			v.groupKeys = append(v.groupKeys, tag.Key)
@@ -84,7 +88,8 @@ func Decide(launch Launch, accountDefault func() Default) (Source, Default) {
 	return source, fallback
 }
 
-// Illegal lists the keys that break the rule, sorted. Keys under aws: are AWS's own, and users can neither set nor change them.
+// Illegal lists the keys that break the rule, sorted. Keys under aws: are AWS's own, and users can neither set nor
+// change them.
 func Illegal(keys []string) []string {
 	var illegal []string
 	for _, key := range keys {

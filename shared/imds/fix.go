@@ -22,7 +22,10 @@ const sideEffect = "Software that reads its tags from instance metadata will sto
 // Fix says what to do. A command, where there is one, stands alone on the last line.
 func (v Verdict) Fix(place Place) string {
 	if v.Source == Unknown {
-		return "See for yourself whether `" + command(place.Region, "get-instance-metadata-defaults") + "` has InstanceMetadataTags enabled. " +
+		return "See for yourself whether `" + command(
+			place.Region,
+			"get-instance-metadata-defaults",
+		) + "` has InstanceMetadataTags enabled. " +
 			"Or mend what failed: " + v.Default.Unreadable.Error()
 	}
 	if owner := v.owner(place); owner != "" {
@@ -32,11 +35,15 @@ func (v Verdict) Fix(place Place) string {
 	case v.Source == ByRequest:
 		return v.rename() + "Launch with InstanceMetadataTags=disabled, keeping the other metadata options. " + sideEffect
 	case v.Content.TemplateID == "" && v.Content.Name != "":
-		return strings.TrimSpace(v.rename() + "A launch configuration cannot turn the option off: move the group to a launch template " +
-			"with InstanceMetadataTags=disabled. " + v.clearDefault(place))
+		return strings.TrimSpace(
+			v.rename() + "A launch configuration cannot turn the option off: move the group to a launch template " +
+				"with InstanceMetadataTags=disabled. " + v.clearDefault(place),
+		)
 	case v.Content.TemplateID == "":
-		return strings.TrimSpace(v.rename() + "Set InstanceMetadataTags=disabled in the request or in its launch template, " +
-			"keeping the other metadata options. " + v.clearDefault(place))
+		return strings.TrimSpace(
+			v.rename() + "Set InstanceMetadataTags=disabled in the request or in its launch template, " +
+				"keeping the other metadata options. " + v.clearDefault(place),
+		)
 	case v.Content.Metadata.Tags == fleet.Disabled:
 		return "The template version in use now has the option disabled, so this may be fixed already. If launches still fail, " +
 			"look for InstanceMetadataTags in the request, or in the template of an instance refresh."
@@ -52,13 +59,19 @@ func (v Verdict) owner(place Place) string {
 	}
 	switch {
 	case name != "" && cluster != "" && !place.NodeGroup:
-		return fmt.Sprintf("EKS owns this template, a copy made for node group %q, so do not edit it. You can set InstanceMetadataTags=disabled "+
-			"in a launch template of your own and update the node group, which replaces its nodes; whether EKS carries that "+
-			"into its copy is not documented, so check again afterwards.", cluster+"/"+name)
+		return fmt.Sprintf(
+			"EKS owns this template, a copy made for node group %q, so do not edit it. You can set InstanceMetadataTags=disabled "+
+				"in a launch template of your own and update the node group, which replaces its nodes; whether EKS carries that "+
+				"into its copy is not documented, so check again afterwards.",
+			cluster+"/"+name,
+		)
 	case v.byKarpenter(place):
 		return "Karpenter owns this template, so do not edit it. Upgrade Karpenter: from v1.1.0 it disables instance metadata tags in the templates that it makes."
 	case v.Content.Operator != "":
-		return fmt.Sprintf("%q manages this template, so do not edit it: turn instance metadata tags off, or rename the keys, in the configuration of that service.", v.Content.Operator)
+		return fmt.Sprintf(
+			"%q manages this template, so do not edit it: turn instance metadata tags off, or rename the keys, in the configuration of that service.",
+			v.Content.Operator,
+		)
 	}
 	return ""
 }
@@ -70,7 +83,8 @@ func (v Verdict) byKarpenter(place Place) bool {
 	}
 	// karpenter.sh/discovery is no mark: people put it on anything.
 	return slices.ContainsFunc(marks, func(mark string) bool {
-		return strings.HasPrefix(mark, "karpenter.k8s.aws/") || mark == "karpenter.sh/nodepool" || mark == "karpenter.sh/provisioner-name"
+		return strings.HasPrefix(mark, "karpenter.k8s.aws/") || mark == "karpenter.sh/nodepool" ||
+			mark == "karpenter.sh/provisioner-name"
 	})
 }
 
@@ -101,7 +115,12 @@ func (v Verdict) clearDefault(place Place) string {
 			"ec2_attributes.instance_metadata_defaults.instance_metadata_tags."
 	}
 	return "Or clear the account default, which fixes every launch in the region that inherits it, and breaks any that relies on it:\n" +
-		command(place.Region, "modify-instance-metadata-defaults", "--instance-metadata-tags", "no-preference")
+		command(
+			place.Region,
+			"modify-instance-metadata-defaults",
+			"--instance-metadata-tags",
+			"no-preference",
+		)
 }
 
 func (v Verdict) newVersion(place Place) string {
@@ -126,8 +145,19 @@ func (v Verdict) newVersion(place Place) string {
 	data := struct{ MetadataOptions fleet.MetadataOptions }{v.Content.Metadata}
 	data.MetadataOptions.Tags = fleet.Disabled
 	encoded, _ := json.Marshal(data) // strings and a number cannot fail
-	return strings.Join(steps, " ") + command(place.Region, "create-launch-template-version", "--launch-template-id", v.Content.TemplateID,
-		"--source-version", fmt.Sprint(v.Content.Number), "--launch-template-data", string(encoded))
+	return strings.Join(
+		steps,
+		" ",
+	) + command(
+		place.Region,
+		"create-launch-template-version",
+		"--launch-template-id",
+		v.Content.TemplateID,
+		"--source-version",
+		fmt.Sprint(v.Content.Number),
+		"--launch-template-data",
+		string(encoded),
+	)
 }
 
 // InstanceFix says what to do about a call on a running instance: one that adds tags, or one that enables the option.
@@ -137,7 +167,14 @@ func InstanceFix(region, instance string, enabling bool) string {
 			fleet.ClusterKeyPrefix + "* tag, which Kubernetes needs."
 	}
 	return "Use a key of only letters, digits and + - = . , _ : @ if the key is your own, or turn the option off on the instance. " + sideEffect + "\n" +
-		command(region, "modify-instance-metadata-options", "--instance-id", instance, "--instance-metadata-tags", "disabled")
+		command(
+			region,
+			"modify-instance-metadata-options",
+			"--instance-id",
+			instance,
+			"--instance-metadata-tags",
+			"disabled",
+		)
 }
 
 func command(region string, words ...string) string {

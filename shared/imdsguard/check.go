@@ -85,14 +85,18 @@ func (c *check) group(ctx context.Context, group fleet.Group) {
 		h := hit{Verdict: v, resource: group.Name, scope: groupScope(group.Name), severity: finding.Error,
 			lead: fmt.Sprintf("Auto Scaling group %q cannot launch instances", group.Name)}
 		if !v.Conflict() {
-			h.severity, h.lead, complete = finding.Warning, fmt.Sprintf("Auto Scaling group %q may fail to launch instances", group.Name), false
+			h.severity, h.lead, complete = finding.Warning, fmt.Sprintf(
+				"Auto Scaling group %q may fail to launch instances",
+				group.Name,
+			), false
 		}
 		c.hits = append(c.hits, h)
 	}
 	c.outcome.Cover(groupScope(group.Name), complete)
 }
 
-// templates warns about versions that conflict with their own keys, unless a group's finding already tells of that template.
+// templates warns about versions that conflict with their own keys, unless a group's finding already tells of that
+// template.
 // It returns how many templates it saw.
 func (c *check) templates(ctx context.Context, refs []fleet.TemplateRef) int {
 	type told struct {
@@ -115,8 +119,11 @@ func (c *check) templates(ctx context.Context, refs []fleet.TemplateRef) int {
 		if !v.Conflict() {
 			outcome = "may"
 		}
-		c.hits = append(c.hits, hit{Verdict: v, resource: ref.ID, scope: templateScope(ref.ID), severity: finding.Warning,
-			lead: fmt.Sprintf("Launches from %s of template %s %s fail", ref.Version, ref.ID, outcome)})
+		c.hits = append(
+			c.hits,
+			hit{Verdict: v, resource: ref.ID, scope: templateScope(ref.ID), severity: finding.Warning,
+				lead: fmt.Sprintf("Launches from %s of template %s %s fail", ref.Version, ref.ID, outcome)},
+		)
 	}
 	return len(seen)
 }

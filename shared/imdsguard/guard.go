@@ -54,7 +54,10 @@ func (g *Guard) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, er
 	subject := launchSubject(e)
 	maps.DeleteFunc(g.recent, func(_ finding.Scope, a answer) bool { return !launch || time.Since(a.at) >= memory })
 	if last, ok := g.recent[subject]; ok && !e.Failed {
-		return run.Outcome{Report: finding.Result{Findings: slices.Clone(last.findings)}, End: run.Ending{Repeated: true}}, nil
+		return run.Outcome{
+			Report: finding.Result{Findings: slices.Clone(last.findings)},
+			End:    run.Ending{Repeated: true},
+		}, nil
 	}
 	delete(g.recent, subject)
 
@@ -62,7 +65,11 @@ func (g *Guard) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, er
 	c.event(ctx, e)
 	outcome, err := c.finish(ctx)
 	complete := err == nil && len(outcome.End.Faults) == 0 && slices.Contains(outcome.Coverage.Read, subject)
-	if subject != "" && complete && !slices.ContainsFunc(outcome.Report.Findings, func(f finding.Finding) bool { return f.Evidence != finding.Reading }) {
+	if subject != "" && complete &&
+		!slices.ContainsFunc(
+			outcome.Report.Findings,
+			func(f finding.Finding) bool { return f.Evidence != finding.Reading },
+		) {
 		g.recent[subject] = answer{started, slices.Clone(outcome.Report.Findings)}
 	}
 	return outcome, err
@@ -106,8 +113,14 @@ func (c *check) event(ctx context.Context, e event.Event) {
 // Checked counts what a scan looked at.
 type Checked struct{ Groups, Templates int }
 
-// Sweep is a sweep that a person runs. assume, if set, stands in for the account default, and progress is called after each group.
-func Sweep(ctx context.Context, client *cloud.Client, assume fleet.Setting, progress func(done, total int)) (run.Outcome, Checked, error) {
+// Sweep is a sweep that a person runs. assume, if set, stands in for the account default, and progress is called after
+// each group.
+func Sweep(
+	ctx context.Context,
+	client *cloud.Client,
+	assume fleet.Setting,
+	progress func(done, total int),
+) (run.Outcome, Checked, error) {
 	c := newCheck(client)
 	if assume != "" {
 		c.reading.AssumeDefault(assume)

@@ -98,7 +98,13 @@ func TestTheRule(t *testing.T) {
 		testbed.Run(t, name, func(t *testing.T) {
 			a := testbed.New()
 			c.prepare(a)
-			swept, launched := a.ImdsGuard().Must(t, testbed.Schedule()), a.ImdsGuard().Must(t, testbed.LaunchFailed("g", "no capacity"))
+			swept, launched := a.ImdsGuard().Must(
+				t,
+				testbed.Schedule(),
+			), a.ImdsGuard().Must(
+				t,
+				testbed.LaunchFailed("g", "no capacity"),
+			)
 			testbed.Equal(t, "findings", c.findings, testbed.Summaries(swept.Findings))
 			testbed.Equal(t, "an event's findings against a sweep's", swept.Findings, launched.Findings)
 			for _, f := range swept.Findings {
@@ -120,7 +126,14 @@ func TestARefusalIsAnErrorWhateverWeRead(t *testing.T) {
 		testbed.Run(t, name, func(t *testing.T) {
 			a := testbed.New()
 			prepare(a)
-			testbed.Equal(t, "findings", broken, testbed.Summaries(a.ImdsGuard().Must(t, testbed.LaunchFailed("g", testbed.Refusal(testbed.ClusterKey))).Findings))
+			testbed.Equal(
+				t,
+				"findings",
+				broken,
+				testbed.Summaries(
+					a.ImdsGuard().Must(t, testbed.LaunchFailed("g", testbed.Refusal(testbed.ClusterKey))).Findings,
+				),
+			)
 		})
 	}
 }

@@ -57,8 +57,16 @@ func (c *check) groupLaunch(ctx context.Context, e event.Event) {
 	}
 	launch := imds.Launch{Group: group, Ref: group.Base, Content: c.reading.CachedVersion(group.Base)}
 	c.hits = append(c.hits, hit{
-		Verdict: imds.Check(launch, c.reading.AccountDefault(ctx)), resource: name, scope: groupScope(name), severity: finding.Error,
-		evidence: finding.RefusalOnly, named: key, lead: fmt.Sprintf("Auto Scaling group %q failed to launch an instance", name),
+		Verdict: imds.Check(
+			launch,
+			c.reading.AccountDefault(ctx),
+		),
+		resource: name,
+		scope:    groupScope(name),
+		severity: finding.Error,
+		evidence: finding.RefusalOnly,
+		named:    key,
+		lead:     fmt.Sprintf("Auto Scaling group %q failed to launch an instance", name),
 	})
 	// The reading did not explain the refusal, so it is no proof that earlier findings are fixed.
 	c.outcome.Cover(groupScope(name), false)
@@ -89,7 +97,12 @@ func (c *check) refusedLaunch(ctx context.Context, e event.Event, ref fleet.Temp
 			c.outcome.End.Faults = append(c.outcome.End.Faults, err)
 		}
 	}
-	h := hit{severity: finding.Error, evidence: finding.RefusalOnly, named: key, lead: fmt.Sprintf("AWS refused %s by %q", e.Name, e.Caller)}
+	h := hit{
+		severity: finding.Error,
+		evidence: finding.RefusalOnly,
+		named:    key,
+		lead:     fmt.Sprintf("AWS refused %s by %q", e.Name, e.Caller),
+	}
 	h.Verdict = imds.Check(launch, c.reading.AccountDefault(ctx))
 	switch id := h.template(); {
 	case e.Kind == event.NodeGroupChanged:
@@ -109,13 +122,17 @@ func (c *check) refusedLaunch(ctx context.Context, e event.Event, ref fleet.Temp
 
 func (c *check) refusedOnInstances(ctx context.Context, e event.Event) {
 	keys, refusals := imds.Illegal(e.Keys), refusalsOf(e)
-	// AWS does not document how it words a refused CreateTags, so there an illegal key on an enabled instance is proof too.
+	// AWS does not document how it words a refused CreateTags, so there an illegal key on an enabled instance is proof
+	// too.
 	suspect := len(keys) > 0 && strings.Contains(e.ErrorCode, "Invalid") && !strings.Contains(e.ErrorCode, "NotFound")
 	if len(refusals) == 0 && !suspect {
 		return
 	}
 	instances, err := c.cloud.Instances(ctx, e.Instances)
-	ids := slices.DeleteFunc(slices.Clone(e.Instances), func(id string) bool { return instances[id].MetadataTags != fleet.Enabled })
+	ids := slices.DeleteFunc(
+		slices.Clone(e.Instances),
+		func(id string) bool { return instances[id].MetadataTags != fleet.Enabled },
+	)
 	named := ""
 	if len(refusals) == 0 {
 		c.retryable = append(c.retryable, err)
@@ -129,14 +146,27 @@ func (c *check) refusedOnInstances(ctx context.Context, e event.Event) {
 	for _, id := range ids {
 		why := "it has instance metadata tags enabled, which forbids the requested tag keys"
 		if enabling {
-			keys, why = imds.Illegal(instances[id].TagKeys), "instance metadata tags cannot be enabled while it has the tag keys"
+			keys, why = imds.Illegal(
+				instances[id].TagKeys,
+			), "instance metadata tags cannot be enabled while it has the tag keys"
 		}
 		all := withKey(keys, named)
 		c.outcome.Report.Findings = append(c.outcome.Report.Findings, finding.Finding{
-			Rule: rules.MetadataTagConflict.Name, Severity: finding.Error, Resource: id, Keys: all,
-			Scope: finding.ScopeOf("instance", id), Evidence: finding.RefusalOnly,
-			Message: fmt.Sprintf("AWS refused %s by %q on instance %q: %s %s.", e.Name, e.Caller, id, why, finding.Quote(all...)),
-			Fix:     imds.InstanceFix(c.cloud.Region, id, enabling),
+			Rule:     rules.MetadataTagConflict.Name,
+			Severity: finding.Error,
+			Resource: id,
+			Keys:     all,
+			Scope:    finding.ScopeOf("instance", id),
+			Evidence: finding.RefusalOnly,
+			Message: fmt.Sprintf(
+				"AWS refused %s by %q on instance %q: %s %s.",
+				e.Name,
+				e.Caller,
+				id,
+				why,
+				finding.Quote(all...),
+			),
+			Fix: imds.InstanceFix(c.cloud.Region, id, enabling),
 		})
 	}
 }

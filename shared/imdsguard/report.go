@@ -46,7 +46,10 @@ func (c *check) finish(ctx context.Context) (run.Outcome, error) {
 	slices.Sort(ids)
 	// This read outlives the run's deadline, or a sweep that ran out of time would notify about muted templates.
 	tags, err := c.cloud.TemplateTags(context.WithoutCancel(ctx), slices.Compact(ids))
-	c.outcome.End.Faults = slices.DeleteFunc(append(c.outcome.End.Faults, c.reading.DefaultFault(), err), func(err error) bool { return err == nil })
+	c.outcome.End.Faults = slices.DeleteFunc(
+		append(c.outcome.End.Faults, c.reading.DefaultFault(), err),
+		func(err error) bool { return err == nil },
+	)
 
 	type identity struct{ rule, resource, template string }
 	placed := map[identity]int{}
@@ -74,9 +77,17 @@ func (h hit) finding(place imds.Place) finding.Finding {
 		rule = rules.MetadataSettingUnknown
 	}
 	return finding.Finding{
-		Rule: rule.Name, Severity: h.severity, Resource: h.resource, LaunchTemplate: h.template(), Version: h.Content.Number,
-		Keys: withKey(h.Keys(), h.named), Message: h.lead + ": " + h.Why(h.named) + ".", Fix: h.Fix(place),
-		Muted: h.Group.Muted() || fleet.IsTrue(place.TemplateTags.Value(fleet.MuteTag)),
-		Scope: h.scope, Evidence: h.evidence, Cause: h.Cause(),
+		Rule:           rule.Name,
+		Severity:       h.severity,
+		Resource:       h.resource,
+		LaunchTemplate: h.template(),
+		Version:        h.Content.Number,
+		Keys:           withKey(h.Keys(), h.named),
+		Message:        h.lead + ": " + h.Why(h.named) + ".",
+		Fix:            h.Fix(place),
+		Muted:          h.Group.Muted() || fleet.IsTrue(place.TemplateTags.Value(fleet.MuteTag)),
+		Scope:          h.scope,
+		Evidence:       h.evidence,
+		Cause:          h.Cause(),
 	}
 }

@@ -43,7 +43,10 @@ type group struct{ tags fleet.Tags }
 func (g *group) write(w Write) error {
 	after := slices.Clone(g.tags)
 	for _, tag := range w.Tags {
-		after = slices.DeleteFunc(after, func(old fleet.Tag) bool { return old.Key == tag.Key && (!w.Delete || old.Value == tag.Value) })
+		after = slices.DeleteFunc(
+			after,
+			func(old fleet.Tag) bool { return old.Key == tag.Key && (!w.Delete || old.Value == tag.Value) },
+		)
 		if !w.Delete {
 			after = append(after, tag)
 		}
@@ -84,7 +87,16 @@ func TestFormatVersion1(t *testing.T) {
 }
 
 func TestPlan(t *testing.T) {
-	a, copied, resource := label("a", "1"), fleet.Tag{Key: "team", Value: "x"}, fleet.Tag{Key: hinttag.ResourcePrefix + "pods", Value: "9"}
+	a, copied, resource := label(
+		"a",
+		"1",
+	), fleet.Tag{
+		Key:   "team",
+		Value: "x",
+	}, fleet.Tag{
+		Key:   hinttag.ResourcePrefix + "pods",
+		Value: "9",
+	}
 	long := strings.Repeat("k", 83)
 	for name, c := range map[string]struct {
 		others, wanted fleet.Tags
@@ -106,7 +118,10 @@ func TestPlan(t *testing.T) {
 		},
 	} {
 		got := State{Others: c.others}.Plan(c.wanted, c.adopt)
-		if diff := cmp.Diff([]fleet.Tags{c.want.Keep, c.want.Conflicts, c.want.NoRoom, c.want.TooLong}, []fleet.Tags{got.Keep, got.Conflicts, got.NoRoom, got.TooLong}); diff != "" {
+		if diff := cmp.Diff(
+			[]fleet.Tags{c.want.Keep, c.want.Conflicts, c.want.NoRoom, c.want.TooLong},
+			[]fleet.Tags{got.Keep, got.Conflicts, got.NoRoom, got.TooLong},
+		); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
@@ -116,10 +131,17 @@ func TestPlan(t *testing.T) {
 func TestHintsGoInCallsOfTheirOwn(t *testing.T) {
 	var g group
 	var sizes []int
-	_, err := g.state(t).Plan(append(many("copied", 2, ""), many(hinttag.LabelPrefix, 30, "")...), false).Apply(func(w Write) error {
-		sizes = append(sizes, len(w.Tags))
-		return g.write(w)
-	})
+	_, err := g.state(
+		t,
+	).Plan(
+		append(many("copied", 2, ""), many(hinttag.LabelPrefix, 30, "")...),
+		false,
+	).Apply(
+		func(w Write) error {
+			sizes = append(sizes, len(w.Tags))
+			return g.write(w)
+		},
+	)
 	if want := []int{1, 25, 5, 2}; err != nil || !slices.Equal(want, sizes) {
 		t.Errorf("calls of %v tags, want %v; error %v", sizes, want, err)
 	}
@@ -135,7 +157,10 @@ func TestARefusedCopyBlocksNothingElseAndIsNotClaimed(t *testing.T) {
 		return g.write(w)
 	})
 	g.tags = append(g.tags, wanted[1]) // someone then writes it by hand
-	if state := g.state(t); err != nil || !cmp.Equal(wanted[1:2], outcome.Refused) || len(state.Ours) != 3 || !cmp.Equal(wanted[1:2], state.Others) {
+	if state := g.state(
+		t,
+	); err != nil || !cmp.Equal(wanted[1:2], outcome.Refused) || len(state.Ours) != 3 ||
+		!cmp.Equal(wanted[1:2], state.Others) {
 		t.Errorf("refused %v, ours %v, others %v, error %v", outcome.Refused, state.Ours, state.Others, err)
 	}
 }
@@ -160,7 +185,11 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 			}
 		}
 		key := rapid.Custom(func(t *rapid.T) string {
-			return fmt.Sprintf("%s%02d", rapid.SampledFrom([]string{hinttag.LabelPrefix, "other"}).Draw(t, "prefix"), rapid.IntRange(0, 50).Draw(t, "n"))
+			return fmt.Sprintf(
+				"%s%02d",
+				rapid.SampledFrom([]string{hinttag.LabelPrefix, "other"}).Draw(t, "prefix"),
+				rapid.IntRange(0, 50).Draw(t, "n"),
+			)
 		})
 		t.Repeat(map[string]func(*rapid.T){
 			"labels change": func(t *rapid.T) {
@@ -168,7 +197,9 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 				wanted = wanted[:rapid.SampledFrom([]int{0, 1, 3, 26, 47, 52}).Draw(t, "count")]
 			},
 			"someone writes": func(t *rapid.T) {
-				if tag := (fleet.Tag{Key: key.Draw(t, "key"), Value: "theirs"}); g.write(Write{Tags: fleet.Tags{tag}}) == nil {
+				if tag := (fleet.Tag{Key: key.Draw(t, "key"), Value: "theirs"}); g.write(
+					Write{Tags: fleet.Tags{tag}},
+				) == nil {
 					theirs[tag.Key] = tag.Value
 				}
 			},
@@ -187,7 +218,8 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 		sync(0, false)
 		state := g.state(t)
 		free := slices.DeleteFunc(slices.Clone(wanted), func(tag fleet.Tag) bool { return theirs[tag.Key] != "" })
-		if want := free[:max(0, min(len(free), 47-len(theirs)))]; !cmp.Equal(want.Map(), state.Ours.Map()) || !state.Plan(wanted, false).Settled() {
+		if want := free[:max(0, min(len(free), 47-len(theirs)))]; !cmp.Equal(want.Map(), state.Ours.Map()) ||
+			!state.Plan(wanted, false).Settled() {
 			t.Fatalf("after a clean sync we have %v, want %v", state.Ours, want)
 		}
 	})

@@ -90,5 +90,8 @@ func (p Plan) Stale() fleet.Tags {
 
 // Missing lists the tags to set.
 func (p Plan) Missing() fleet.Tags {
-	return slices.DeleteFunc(slices.Clone(p.Keep), func(tag fleet.Tag) bool { return slices.Contains(p.from.Ours, tag) })
+	return slices.DeleteFunc(
+		slices.Clone(p.Keep),
+		func(tag fleet.Tag) bool { return slices.Contains(p.from.Ours, tag) },
+	)
 }

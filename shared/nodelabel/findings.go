@@ -24,9 +24,17 @@ func (p *pass) checkDeclarations(t target) {
 	}
 	if len(keys) > 0 {
 		p.outcome.Report.Findings = append(p.outcome.Report.Findings, finding.Finding{
-			Rule: rules.DeclarationInvalid.Name, Severity: rules.DeclarationInvalid.Severity, Resource: t.Name, Keys: keys, Muted: t.Muted(), Scope: scope,
-			Message: "These declarations are not applied, though the valid ones are: " + strings.Join(reasons, "; ") + ".",
-			Fix:     "Correct or remove the tags. Until then, a node that registers with the taint " + declared.StartupTaint + " keeps it.",
+			Rule:     rules.DeclarationInvalid.Name,
+			Severity: rules.DeclarationInvalid.Severity,
+			Resource: t.Name,
+			Keys:     keys,
+			Muted:    t.Muted(),
+			Scope:    scope,
+			Message: "These declarations are not applied, though the valid ones are: " + strings.Join(
+				reasons,
+				"; ",
+			) + ".",
+			Fix: "Correct or remove the tags. Until then, a node that registers with the taint " + declared.StartupTaint + " keeps it.",
 		})
 	}
 }
@@ -37,11 +45,21 @@ func (p *pass) nodeScope(node *corev1.Node) finding.Scope {
 
 func (p *pass) mismatch(t target, node *corev1.Node, but string) {
 	p.outcome.Report.Findings = append(p.outcome.Report.Findings, finding.Finding{
-		Rule: rules.ProviderIDMismatch.Name, Severity: rules.ProviderIDMismatch.Severity, Resource: p.cluster + "/" + node.Name, Muted: t.Muted(),
-		Scope:   p.nodeScope(node),
-		Message: fmt.Sprintf("Node %q gets no labels or taints: it claims the providerID %q, %s.", node.Name, node.Spec.ProviderID, but),
+		Rule:     rules.ProviderIDMismatch.Name,
+		Severity: rules.ProviderIDMismatch.Severity,
+		Resource: p.cluster + "/" + node.Name,
+		Muted:    t.Muted(),
+		Scope:    p.nodeScope(node),
+		Message: fmt.Sprintf(
+			"Node %q gets no labels or taints: it claims the providerID %q, %s.",
+			node.Name,
+			node.Spec.ProviderID,
+			but,
+		),
 		Fix: "If the Node is left over from an instance that had the same address, delete it. Otherwise treat the node as compromised.\n" +
-			"kubectl describe node " + finding.Shell(node.Name),
+			"kubectl describe node " + finding.Shell(
+			node.Name,
+		),
 	})
 }
 
@@ -64,19 +82,33 @@ func (p *pass) explain(action, name string, err error) error {
 func (n *noAccess) finding(region string) finding.Finding {
 	cluster := n.endpoint.Cluster
 	f := finding.Finding{
-		Rule: rules.ClusterForbidden.Name, Severity: rules.ClusterForbidden.Severity, Resource: cluster, Scope: finding.ScopeOf("cluster", cluster, "access"),
-		Message: fmt.Sprintf("Cluster %q refuses nodelabel, so its nodes get no declared labels or taints: %v.", cluster, n.error),
+		Rule:     rules.ClusterForbidden.Name,
+		Severity: rules.ClusterForbidden.Severity,
+		Resource: cluster,
+		Scope:    finding.ScopeOf("cluster", cluster, "access"),
+		Message: fmt.Sprintf(
+			"Cluster %q refuses nodelabel, so its nodes get no declared labels or taints: %v.",
+			cluster,
+			n.error,
+		),
 	}
 	switch {
 	case apierrors.IsUnauthorized(n.error):
 		f.Fix = "Give the role in the stack's NodeLabelRoleArn output an access entry. The cluster's authentication mode must be API or API_AND_CONFIG_MAP.\n" +
-			fmt.Sprintf(`aws eks create-access-entry --cluster-name %s --principal-arn "$ROLE_ARN" --kubernetes-groups nodemeta --region %s`,
-				finding.Shell(cluster), finding.Shell(region))
+			fmt.Sprintf(
+				`aws eks create-access-entry --cluster-name %s --principal-arn "$ROLE_ARN" --kubernetes-groups nodemeta --region %s`,
+				finding.Shell(cluster),
+				finding.Shell(region),
+			)
 	case apierrors.IsForbidden(n.error):
 		f.Fix = "Check that the role's access entry has the Kubernetes group nodemeta, and apply the ClusterRole and its binding:\nkubectl apply -f deploy/nodelabel-rbac.yaml"
 	default:
 		f.Rule = rules.ClusterUnreachable.Name
-		f.Message = fmt.Sprintf("Cluster %q cannot be reached, so its nodes get no declared labels or taints: %v.", cluster, n.error)
+		f.Message = fmt.Sprintf(
+			"Cluster %q cannot be reached, so its nodes get no declared labels or taints: %v.",
+			cluster,
+			n.error,
+		)
 		f.Fix = "Its public endpoint may admit only some addresses. "
 		if n.endpoint.Private {
 			f.Fix = "Its endpoint is private. "

@@ -23,15 +23,20 @@ import (
 // Connect gives the address of a cluster's API and the credentials for it.
 type Connect func(context.Context, fleet.Endpoint) (*rest.Config, error)
 
-// SignIn connects as the AWS identity in cfg. The token is a presigned GetCallerIdentity request that names the cluster.
+// SignIn connects as the AWS identity in cfg. The token is a presigned GetCallerIdentity request that names the
+// cluster.
 // Making it needs neither a permission nor a route to STS, and it lasts 15 minutes.
 func SignIn(cfg aws.Config) Connect {
 	presigner := sts.NewPresignClient(sts.NewFromConfig(cfg))
 	return func(ctx context.Context, endpoint fleet.Endpoint) (*rest.Config, error) {
-		request, err := presigner.PresignGetCallerIdentity(ctx, &sts.GetCallerIdentityInput{}, sts.WithPresignClientFromClientOptions(sts.WithAPIOptions(
-			smithyhttp.SetHeaderValue("x-k8s-aws-id", endpoint.Cluster),
-			smithyhttp.SetHeaderValue("X-Amz-Expires", "60"), // EKS requires it, and the presigner does not add it
-		)))
+		request, err := presigner.PresignGetCallerIdentity(
+			ctx,
+			&sts.GetCallerIdentityInput{},
+			sts.WithPresignClientFromClientOptions(sts.WithAPIOptions(
+				smithyhttp.SetHeaderValue("x-k8s-aws-id", endpoint.Cluster),
+				smithyhttp.SetHeaderValue("X-Amz-Expires", "60"), // EKS requires it, and the presigner does not add it
+			)),
+		)
 		if err != nil {
 			return nil, fmt.Errorf("sign in to cluster %q: %w", endpoint.Cluster, err)
 		}
@@ -66,7 +71,19 @@ func (n nodes) list(ctx context.Context) (map[string]*corev1.Node, error) {
 	all := map[string]*corev1.Node{}
 	for next := ""; ; {
 		var page corev1.NodeList
-		if err := n.client.Get().Resource("nodes").Param("limit", "200").Param("continue", next).Do(ctx).Into(&page); err != nil {
+		if err := n.client.Get().Resource(
+			"nodes",
+		).Param(
+			"limit",
+			"200",
+		).Param(
+			"continue",
+			next,
+		).Do(
+			ctx,
+		).Into(
+			&page,
+		); err != nil {
 			return nil, err
 		}
 		for _, node := range page.Items {
@@ -85,5 +102,18 @@ func (n nodes) patch(ctx context.Context, name string, p patch) error {
 	if err != nil {
 		return err
 	}
-	return n.client.Patch(types.MergePatchType).Resource("nodes").Name(name).Param("fieldManager", "nodemeta").Body(body).Do(ctx).Error()
+	return n.client.Patch(
+		types.MergePatchType,
+	).Resource(
+		"nodes",
+	).Name(
+		name,
+	).Param(
+		"fieldManager",
+		"nodemeta",
+	).Body(
+		body,
+	).Do(
+		ctx,
+	).Error()
 }

@@ -47,7 +47,9 @@ func (l *Labeler) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, 
 		return l.sweep(ctx, e.ID)
 	case e.Kind == event.NodeGroupChanged && (e.Name == "TagResource" || e.Name == "UntagResource") && l.settings.LabelsNodesIn(e.Cluster):
 		subjects = []queue.Subject{{Kind: queue.NodeGroup, Cluster: e.Cluster, NodeGroup: e.NodeGroup}}
-	case e.Kind == event.GroupLaunch && len(e.Instances) > 0, e.Name == "CreateOrUpdateTags", e.Kind == event.GroupUntagged:
+	case e.Kind == event.GroupLaunch && len(e.Instances) > 0,
+		e.Name == "CreateOrUpdateTags",
+		e.Kind == event.GroupUntagged:
 		groups, err := l.cloud.Groups(ctx, e.Groups...)
 		if err != nil {
 			return run.Outcome{}, err
@@ -95,9 +97,13 @@ func (l *Labeler) work(ctx context.Context, _ string, subject queue.Subject) (ru
 		return run.Outcome{}, fmt.Errorf("%w: its kind is %q", queue.ErrUnreadable, subject.Kind)
 	}
 	if blocked, ok := errors.AsType[*noAccess](err); ok {
-		// The finding names the missing step. A launch keeps trying, since its node may be held behind the startup taint.
+		// The finding names the missing step. A launch keeps trying, since its node may be held behind the startup
+		// taint.
 		delete(l.endpoints, p.cluster)
-		p.outcome.Report.Findings, p.outcome.End.Wait = append(p.outcome.Report.Findings, blocked.finding(l.cloud.Region)), subject.Kind != queue.Cluster
+		p.outcome.Report.Findings, p.outcome.End.Wait = append(
+			p.outcome.Report.Findings,
+			blocked.finding(l.cloud.Region),
+		), subject.Kind != queue.Cluster
 		p.outcome.End.Faults, err = append(p.outcome.End.Faults, err), nil
 	}
 	p.outcome.End.Swept = subject.EndsSweep

@@ -110,7 +110,12 @@ func TestDeclarations(t *testing.T) {
 				if c.prepare != nil {
 					c.prepare(w)
 				}
-				testbed.Equal(t, "findings", c.findings, testbed.Summaries(w.NodeLabel(w.api, c.variables...).Must(t, payload).Findings))
+				testbed.Equal(
+					t,
+					"findings",
+					c.findings,
+					testbed.Summaries(w.NodeLabel(w.api, c.variables...).Must(t, payload).Findings),
+				)
 				testbed.Equal(t, "node", c.want, shown(w.node))
 			})
 		}
@@ -133,7 +138,12 @@ func TestOnlyWhatWeSetIsRemoved(t *testing.T) {
 		clear(w.tags)
 		l.Must(t, testbed.Schedule())
 		testbed.Equal(t, "labels", map[string]string{"theirs": "same", "edited": "by hand"}, w.node.Labels)
-		testbed.Equal(t, "taints", []corev1.Taint{{Key: "theirs", Effect: corev1.TaintEffectNoSchedule}}, w.node.Spec.Taints)
+		testbed.Equal(
+			t,
+			"taints",
+			[]corev1.Taint{{Key: "theirs", Effect: corev1.TaintEffectNoSchedule}},
+			w.node.Spec.Taints,
+		)
 	})
 }
 
@@ -203,7 +213,8 @@ func TestAClusterThatShutsUsOutNamesTheStepAndStopsNoOther(t *testing.T) {
 				return nil
 			}
 			findings := w.NodeLabel(w.api, "NODE_LABEL_CLUSTERS=*").Must(t, testbed.Schedule()).Findings
-			if len(findings) != 1 || findings[0].Resource != "closed" || !strings.Contains(findings[0].Fix, step) || w.node.Labels[role] != "true" {
+			if len(findings) != 1 || findings[0].Resource != "closed" || !strings.Contains(findings[0].Fix, step) ||
+				w.node.Labels[role] != "true" {
 				t.Errorf("findings %v, labels %v", findings, w.node.Labels)
 			}
 		})

@@ -59,7 +59,8 @@ func namesOf(instance fleet.Instance) []string {
 // claimedInstance is the instance that a Node says it is: aws:///ZONE/ID, or a bare id. It is the kubelet's own word.
 func claimedInstance(node *corev1.Node) string { return path.Base(node.Spec.ProviderID) }
 
-// launched waits for one instance's Node. It reads the group only once the Node is there, since it comes back every half minute.
+// launched waits for one instance's Node. It reads the group only once the Node is there, since it comes back every
+// half minute.
 func (p *pass) launched(ctx context.Context, group, id string) error {
 	instances, err := p.cloud.Instances(ctx, []string{id})
 	instance, exists := instances[id]
@@ -149,13 +150,18 @@ func (p *pass) labelAll(ctx context.Context, ids []string, owners map[string]tar
 	}
 	for _, node := range all { // these have no name of any of the instances
 		if instance := instances[claimedInstance(node)]; instance.Alive {
-			p.mismatch(owners[instance.ID], node, fmt.Sprintf("but that instance can only register as %s", finding.Quote(namesOf(instance)...)))
+			p.mismatch(
+				owners[instance.ID],
+				node,
+				fmt.Sprintf("but that instance can only register as %s", finding.Quote(namesOf(instance)...)),
+			)
 		}
 	}
 	return cloud.Summary(faults)
 }
 
-// label patches the Node that has an instance's name, if its providerID agrees. done is false while the right Node may yet come.
+// label patches the Node that has an instance's name, if its providerID agrees. done is false while the right Node may
+// yet come.
 func (p *pass) label(ctx context.Context, t target, id string, node *corev1.Node) (done bool, err error) {
 	for range attempts {
 		if node.Spec.ProviderID == "" { // the cloud controller has not filled it in yet
@@ -188,5 +194,10 @@ func (p *pass) label(ctx context.Context, t target, id string, node *corev1.Node
 			return false, p.explain("patch node", name, err)
 		}
 	}
-	return false, fmt.Errorf("patch node %q in cluster %q: it changed under %d attempts", node.Name, p.cluster, attempts)
+	return false, fmt.Errorf(
+		"patch node %q in cluster %q: it changed under %d attempts",
+		node.Name,
+		p.cluster,
+		attempts,
+	)
 }

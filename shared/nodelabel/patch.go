@@ -23,7 +23,8 @@ const (
 // claimPrefix carries the version of the record of ownership. Claims of another version are left as they are.
 const claimPrefix = declared.OwnerPrefix + "v1-"
 
-// claim is the key of the label that says we set this label or taint. The value is part of it, so whoever edits one takes it over.
+// claim is the key of the label that says we set this label or taint. The value is part of it, so whoever edits one
+// takes it over.
 func claim(kind, key, value string) string {
 	sum := sha256.Sum256([]byte(kind + "\x00" + key + "\x00" + value))
 	return claimPrefix + hex.EncodeToString(sum[:16])
@@ -53,7 +54,8 @@ func (p *patch) empty() bool { return len(p.Metadata.Labels) == 0 && p.Spec.Tain
 //	another value, or none             the declared one is set and claimed, since the other may be the node's own word
 //	a claimed one, no longer declared  it is removed; while its declaration is only mistyped, it stays
 //
-// Anything else is untouched. The startup taint goes once everything declared is in place, which an invalid declaration never is.
+// Anything else is untouched. The startup taint goes once everything declared is in place, which an invalid declaration
+// never is.
 func planPatch(node *corev1.Node, set declared.Set) patch {
 	var p patch
 	p.Metadata.UID, p.Metadata.ResourceVersion, p.Metadata.Labels = node.UID, node.ResourceVersion, map[string]*string{}
@@ -63,7 +65,10 @@ func planPatch(node *corev1.Node, set declared.Set) patch {
 		return ok
 	}
 	change := func(kind string, action finding.Action, key, value string) {
-		p.changes = append(p.changes, finding.Change{Node: node.Name, Kind: kind, Action: action, Key: key, Value: value})
+		p.changes = append(
+			p.changes,
+			finding.Change{Node: node.Name, Kind: kind, Action: action, Key: key, Value: value},
+		)
 	}
 
 	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
@@ -90,7 +95,10 @@ func planPatch(node *corev1.Node, set declared.Set) patch {
 	var present []fleet.Taint
 	for _, has := range node.Spec.Taints {
 		t := fleet.Taint{Key: has.Key, Value: has.Value, Effect: fleet.Effect(has.Effect)}
-		at := slices.IndexFunc(set.Taints, func(want fleet.Taint) bool { return want.Key == t.Key && want.Effect == t.Effect })
+		at := slices.IndexFunc(
+			set.Taints,
+			func(want fleet.Taint) bool { return want.Key == t.Key && want.Effect == t.Effect },
+		)
 		switch {
 		case at >= 0 && set.Taints[at] != t: // a Node holds one taint for a key and effect, so this gives way
 		case claimed(kindTaint, t.Key, t.TagValue()) && set.Mistyped(fleet.DeclaredTaint+t.Key):

@@ -18,7 +18,11 @@ import (
 
 // HubAPI is what nodemeta asks of Security Hub.
 type HubAPI interface {
-	BatchImportFindings(context.Context, *securityhub.BatchImportFindingsInput, ...func(*securityhub.Options)) (*securityhub.BatchImportFindingsOutput, error)
+	BatchImportFindings(
+		context.Context,
+		*securityhub.BatchImportFindingsInput,
+		...func(*securityhub.Options),
+	) (*securityhub.BatchImportFindingsOutput, error)
 }
 
 // importAll imports open findings as active and closed ones as archived.
@@ -31,18 +35,33 @@ func (t *Tracker) importAll(ctx context.Context, account Account, records []*rec
 		}
 		out, err := t.SecurityHub.BatchImportFindings(ctx, in)
 		if err != nil {
-			faults = append(faults, fmt.Errorf("import %s: %w", finding.Count(len(batch), "finding"), cloud.Explain("securityhub:BatchImportFindings", err)))
+			faults = append(
+				faults,
+				fmt.Errorf(
+					"import %s: %w",
+					finding.Count(len(batch), "finding"),
+					cloud.Explain("securityhub:BatchImportFindings", err),
+				),
+			)
 			continue
 		}
 		for i, r := range batch { // rejections come inside a successful reply
-			at := slices.IndexFunc(out.FailedFindings, func(e types.ImportFindingsError) bool { return aws.ToString(e.Id) == *in.Findings[i].Id })
+			at := slices.IndexFunc(
+				out.FailedFindings,
+				func(e types.ImportFindingsError) bool { return aws.ToString(e.Id) == *in.Findings[i].Id },
+			)
 			if at < 0 {
 				r.ToldHub = r.hubMark(now)
 				continue
 			}
 			rejection := out.FailedFindings[at]
-			faults = append(faults, fmt.Errorf("import finding %s on %q: %s: %s",
-				r.Finding.ID, r.Finding.Resource, aws.ToString(rejection.ErrorCode), aws.ToString(rejection.ErrorMessage)))
+			faults = append(faults, fmt.Errorf(
+				"import finding %s on %q: %s: %s",
+				r.Finding.ID,
+				r.Finding.Resource,
+				aws.ToString(rejection.ErrorCode),
+				aws.ToString(rejection.ErrorMessage),
+			))
 		}
 	}
 	return errors.Join(faults...)
@@ -69,7 +88,14 @@ func asff(account Account, r *record, now time.Time) types.AwsSecurityFinding {
 	return types.AwsSecurityFinding{
 		SchemaVersion: aws.String("2018-10-08"),
 		Id:            aws.String("nodemeta/" + account.Region + "/" + f.ID),
-		ProductArn:    aws.String(fmt.Sprintf("arn:%s:securityhub:%s:%s:product/%[3]s/default", account.Partition, account.Region, account.ID)),
+		ProductArn: aws.String(
+			fmt.Sprintf(
+				"arn:%s:securityhub:%s:%s:product/%[3]s/default",
+				account.Partition,
+				account.Region,
+				account.ID,
+			),
+		),
 		GeneratorId:   aws.String("nodemeta/" + f.Rule),
 		AwsAccountId:  &account.ID,
 		CreatedAt:     aws.String(r.Opened.UTC().Format(time.RFC3339)),
@@ -79,7 +105,9 @@ func asff(account Account, r *record, now time.Time) types.AwsSecurityFinding {
 		Remediation:   &types.Remediation{Recommendation: &types.Recommendation{Text: &advice}},
 		ProductFields: fields,
 		RecordState:   recordState,
-		Resources:     []types.Resource{{Type: aws.String("Other"), Id: clip(f.Resource, 512), Region: &account.Region}},
+		Resources: []types.Resource{
+			{Type: aws.String("Other"), Id: clip(f.Resource, 512), Region: &account.Region},
+		},
 		FindingProviderFields: &types.FindingProviderFields{
 			Severity: &types.FindingProviderSeverity{Label: severity},
 			Types:    []string{"Software and Configuration Checks/nodemeta/" + f.Rule},

@@ -24,7 +24,11 @@ func (m Metrics) Write(w io.Writer, function string) error {
 		Dimensions [][]string
 		Metrics    []metric
 	}
-	d := directive{"nodemeta", [][]string{{"FunctionName"}}, []metric{{"Failures", "Count"}, {"SweepsCompleted", "Count"}, {"Changes", "Count"}, {"Findings", "Count"}}}
+	d := directive{
+		"nodemeta",
+		[][]string{{"FunctionName"}},
+		[]metric{{"Failures", "Count"}, {"SweepsCompleted", "Count"}, {"Changes", "Count"}, {"Findings", "Count"}},
+	}
 	if m.OpenErrors != nil {
 		d.Metrics = append(d.Metrics, metric{"OpenErrors", "Count"})
 	}

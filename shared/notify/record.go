@@ -95,7 +95,8 @@ func (r record) close(as state) (next record, changed bool) {
 	return r, true
 }
 
-// owesTopic is true once when a finding opens, once if it turns from a warning into an error, and once when it resolves.
+// owesTopic is true once when a finding opens, once if it turns from a warning into an error, and once when it
+// resolves.
 func (r record) owesTopic() bool {
 	if r.State == open {
 		return r.ToldTopic != r.Finding.Severity && r.ToldTopic != finding.Error

@@ -20,7 +20,11 @@ import (
 type TableAPI interface {
 	dynamodb.QueryAPIClient
 	PutItem(context.Context, *dynamodb.PutItemInput, ...func(*dynamodb.Options)) (*dynamodb.PutItemOutput, error)
-	DeleteItem(context.Context, *dynamodb.DeleteItemInput, ...func(*dynamodb.Options)) (*dynamodb.DeleteItemOutput, error)
+	DeleteItem(
+		context.Context,
+		*dynamodb.DeleteItemInput,
+		...func(*dynamodb.Options),
+	) (*dynamodb.DeleteItemOutput, error)
 }
 
 // formatVersion is that of an item: pk is the function, sk is keyOf, v is this number, rev changes with
@@ -44,7 +48,8 @@ func textOf(it item, name string) string {
 	return ""
 }
 
-// load adds the function's records under a scope to into. An item in a newer format is passed over, and so left as it is:
+// load adds the function's records under a scope to into. An item in a newer format is passed over, and so left as it
+// is:
 // an attempt to create it again fails its condition.
 func (t *Tracker) load(ctx context.Context, scope finding.Scope, into map[string]record) error {
 	in := &dynamodb.QueryInput{
@@ -78,7 +83,15 @@ func (t *Tracker) store(ctx context.Context, r *record, finished bool) error {
 		condition, values = aws.String("rev = :rev"), item{":rev": text(r.revision)}
 	}
 	if finished {
-		_, err := t.DynamoDB.DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: &t.Table, Key: it, ConditionExpression: condition, ExpressionAttributeValues: values})
+		_, err := t.DynamoDB.DeleteItem(
+			ctx,
+			&dynamodb.DeleteItemInput{
+				TableName:                 &t.Table,
+				Key:                       it,
+				ConditionExpression:       condition,
+				ExpressionAttributeValues: values,
+			},
+		)
 		return storeError("dynamodb:DeleteItem", r, err)
 	}
 	body, err := json.Marshal(r)
@@ -86,11 +99,25 @@ func (t *Tracker) store(ctx context.Context, r *record, finished bool) error {
 		return err
 	}
 	r.revision = rand.Text()
-	it["v"], it["rev"], it["body"] = &types.AttributeValueMemberN{Value: formatVersion}, text(r.revision), text(string(body))
+	it["v"], it["rev"], it["body"] = &types.AttributeValueMemberN{
+		Value: formatVersion,
+	}, text(
+		r.revision,
+	), text(
+		string(body),
+	)
 	if !r.Expires.IsZero() { // a day late, so that a sweep archives it first
 		it["ttl"] = &types.AttributeValueMemberN{Value: strconv.FormatInt(r.Expires.AddDate(0, 0, 1).Unix(), 10)}
 	}
-	_, err = t.DynamoDB.PutItem(ctx, &dynamodb.PutItemInput{TableName: &t.Table, Item: it, ConditionExpression: condition, ExpressionAttributeValues: values})
+	_, err = t.DynamoDB.PutItem(
+		ctx,
+		&dynamodb.PutItemInput{
+			TableName:                 &t.Table,
+			Item:                      it,
+			ConditionExpression:       condition,
+			ExpressionAttributeValues: values,
+		},
+	)
 	return storeError("dynamodb:PutItem", r, err)
 }
 

@@ -42,7 +42,12 @@ const (
 
 // Track opens what a run found and resolves what it read and did not find. It also sends whatever is still owed
 // for the records that it reads, which for a sweep is all of them. It returns how many of those are open errors.
-func (t *Tracker) Track(ctx context.Context, account Account, outcome run.Outcome, started time.Time) (openErrors int, err error) {
+func (t *Tracker) Track(
+	ctx context.Context,
+	account Account,
+	outcome run.Outcome,
+	started time.Time,
+) (openErrors int, err error) {
 	records, err := t.around(ctx, outcome)
 	if err != nil {
 		return 0, err
@@ -75,7 +80,8 @@ func (t *Tracker) Track(ctx context.Context, account Account, outcome run.Outcom
 	return openErrors, err
 }
 
-// vaguer reports whether the finding is a refusal whose template could not be read, on a resource that has the same error open.
+// vaguer reports whether the finding is a refusal whose template could not be read, on a resource that has the same
+// error open.
 // Its id differs only for lack of the template.
 func vaguer(f finding.Finding, records map[string]record) bool {
 	if f.Evidence != finding.RefusalOnly || f.LaunchTemplate != "" {
@@ -92,7 +98,10 @@ func vaguer(f finding.Finding, records map[string]record) bool {
 // Opens reports whether any of the findings is not open yet.
 func (t *Tracker) Opens(ctx context.Context, findings []finding.Finding) (bool, error) {
 	records, err := t.around(ctx, run.Outcome{Report: finding.Result{Findings: findings}})
-	return slices.ContainsFunc(findings, func(f finding.Finding) bool { return records[keyOf(f.Scope, f.ID)].State != open }), err
+	return slices.ContainsFunc(
+		findings,
+		func(f finding.Finding) bool { return records[keyOf(f.Scope, f.ID)].State != open },
+	), err
 }
 
 // around reads the records that a result could touch.

@@ -32,7 +32,10 @@ func told(t *testing.T, a testbed.Account, want ...string) {
 	t.Helper()
 	var got []string
 	for _, message := range a.Published {
-		got = append(got, strings.TrimSuffix(strings.TrimPrefix(*message.Subject, "nodemeta: "), " in 111122223333 eu-west-1"))
+		got = append(
+			got,
+			strings.TrimSuffix(strings.TrimPrefix(*message.Subject, "nodemeta: "), " in 111122223333 eu-west-1"),
+		)
 	}
 	testbed.Equal(t, "messages", want, got)
 }
@@ -210,7 +213,9 @@ func TestUsersTextStaysTextInChat(t *testing.T) {
 		Content         struct{ Description string }
 	}
 	err := json.Unmarshal([]byte(*a.Published[0].Message), &message)
-	if text := message.Content.Description; err != nil || message.Version+message.Source != "1.0custom" || strings.Count(text, "```") != 2 || strings.Contains(text, "<") {
+	if text := message.Content.Description; err != nil || message.Version+message.Source != "1.0custom" ||
+		strings.Count(text, "```") != 2 ||
+		strings.Contains(text, "<") {
 		t.Errorf("%+v, %v", message, err)
 	}
 }
@@ -223,7 +228,13 @@ func TestFormatVersion1(t *testing.T) {
 		a := brokenGroup()
 		text := func(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
 		_, err := a.PutItem(t.Context(), &dynamodb.PutItemInput{Item: map[string]types.AttributeValue{
-			"pk": text("imdsguard"), "sk": text("group/g/#2ca977ab5356"), "v": &types.AttributeValueMemberN{Value: version}, "rev": text("r"), "body": text(body),
+			"pk": text(
+				"imdsguard",
+			),
+			"sk":   text("group/g/#2ca977ab5356"),
+			"v":    &types.AttributeValueMemberN{Value: version},
+			"rev":  text("r"),
+			"body": text(body),
 		}})
 		testbed.Equal(t, "error", nil, err)
 		a.ImdsGuard().Must(t, testbed.Schedule())

@@ -42,7 +42,10 @@ func (g *GroupPlan) report(rule rules.Rule, keys []string, message, fix string) 
 func (g *GroupPlan) reportTags(set hintset.Set) {
 	var conflicts, unusable []string
 	for _, tag := range g.tags.Conflicts {
-		conflicts = append(conflicts, fmt.Sprintf("%q is %q and should be %q", tag.Key, g.before.Value(tag.Key), tag.Value))
+		conflicts = append(
+			conflicts,
+			fmt.Sprintf("%q is %q and should be %q", tag.Key, g.before.Value(tag.Key), tag.Value),
+		)
 	}
 	g.report(rules.TagConflict, keysOf(g.tags.Conflicts),
 		"Tags that someone else wrote disagree with the nodes, and nodemeta leaves them alone: "+
@@ -88,17 +91,23 @@ func (g *GroupPlan) reportNode(node forecast.Node, set hintset.Set) {
 	message := "The user data sets these labels or taints in a way that cannot be known before boot, so they get no " +
 		"hint: " + finding.Quote(unknown...) + "."
 	if node.Unreadable != nil {
-		message = fmt.Sprintf("The user data cannot be read (%v), so its labels and taints get no hint.", node.Unreadable)
+		message = fmt.Sprintf(
+			"The user data cannot be read (%v), so its labels and taints get no hint.",
+			node.Unreadable,
+		)
 	}
 	g.report(rules.UserDataUnknown, unknown, message,
 		"If pods select or tolerate them, state the values in the user data or as "+hinttag.Prefix+" tags. "+
 			"Otherwise list them in SkipLabels or SkipTaints.")
 
-	g.report(rules.KubeletLabel, node.Refused,
+	g.report(
+		rules.KubeletLabel,
+		node.Refused,
 		"The kubelet exits when it is given a reserved or malformed label, so the next node will never join: "+
 			finding.Quote(sorted(node.Refused)...)+".",
 		"Take them out of the labels and the user data. For a reserved one, enable nodelabel and declare it as the tag "+
-			fleet.DeclaredLabel+"KEY.")
+			fleet.DeclaredLabel+"KEY.",
+	)
 }
 
 // NotSaved is the warning about what a saved folder lacks for a resource. Each error says how to save one thing.

@@ -72,7 +72,10 @@ func (g GroupPlan) Unchanged() (settled []finding.Change) {
 func (g GroupPlan) changes(ours fleet.Tags) (changes []finding.Change) {
 	for _, tag := range g.tags.Stale() {
 		if _, left := ours.Get(tag.Key); !left {
-			changes = append(changes, finding.Change{Group: g.Name, Action: finding.Delete, Key: tag.Key, Value: tag.Value})
+			changes = append(
+				changes,
+				finding.Change{Group: g.Name, Action: finding.Delete, Key: tag.Key, Value: tag.Value},
+			)
 		}
 	}
 	missing := g.tags.Missing()

@@ -157,7 +157,15 @@ func TestACopiedIllegalKeyReachesInstancesOnlyWhereThatIsSafe(t *testing.T) {
 			a.AddNodeGroup("prod", "g", nil).Tags = values{"cost-center": "1", "cost/team": "2", "other": "3"}
 			c.prepare(a)
 			a.Propagate("COPY_TAGS=cost*", "COPY_TAGS_AT_LAUNCH=true").Must(t, testbed.Schedule())
-			testbed.Equal(t, "copies", fleet.Tags{{Key: "cost-center", Value: "1", AtLaunch: true}, {Key: "cost/team", Value: "2", AtLaunch: c.safe}}, a.Tags("g")[:2])
+			testbed.Equal(
+				t,
+				"copies",
+				fleet.Tags{
+					{Key: "cost-center", Value: "1", AtLaunch: true},
+					{Key: "cost/team", Value: "2", AtLaunch: c.safe},
+				},
+				a.Tags("g")[:2],
+			)
 			testbed.Equal(t, "a tag that is not listed", "", a.Tags("g").Value("other"))
 		})
 	}
@@ -166,7 +174,11 @@ func TestACopiedIllegalKeyReachesInstancesOnlyWhereThatIsSafe(t *testing.T) {
 func TestSelfManagedGroups(t *testing.T) {
 	testbed.Run(t, "opt in, and leave Terraform's deletes to the sweep", func(t *testing.T) {
 		a := testbed.New()
-		a.AddGroup("g", a.AddTemplate("t", testbed.Launch{UserData: "[settings.kubernetes.node-labels]\na = \"1\""}), fleet.Latest)
+		a.AddGroup(
+			"g",
+			a.AddTemplate("t", testbed.Launch{UserData: "[settings.kubernetes.node-labels]\na = \"1\""}),
+			fleet.Latest,
+		)
 		l := a.Propagate()
 		l.Must(t, testbed.Schedule())
 		testbed.Equal(t, "writes before the opt-in", 0, a.Writes())

@@ -21,8 +21,16 @@ import (
 
 // API is what nodemeta asks of SQS.
 type API interface {
-	SendMessageBatch(context.Context, *sqs.SendMessageBatchInput, ...func(*sqs.Options)) (*sqs.SendMessageBatchOutput, error)
-	ChangeMessageVisibility(context.Context, *sqs.ChangeMessageVisibilityInput, ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityOutput, error)
+	SendMessageBatch(
+		context.Context,
+		*sqs.SendMessageBatchInput,
+		...func(*sqs.Options),
+	) (*sqs.SendMessageBatchOutput, error)
+	ChangeMessageVisibility(
+		context.Context,
+		*sqs.ChangeMessageVisibilityInput,
+		...func(*sqs.Options),
+	) (*sqs.ChangeMessageVisibilityOutput, error)
 }
 
 // Queue is a function's queue. With no URL there is none: work is done inline and nothing waits.
@@ -71,8 +79,12 @@ func (q Queue) Send(ctx context.Context, cause string, subjects []Subject) (err 
 		for i, subject := range batch {
 			text := subject.encode()
 			in.Entries = append(in.Entries, types.SendMessageBatchRequestEntry{
-				Id: aws.String(strconv.Itoa(i)), MessageBody: &text,
-				MessageGroupId: aws.String(subject.lock()), MessageDeduplicationId: aws.String(finding.Hash(cause, text)),
+				Id:          aws.String(strconv.Itoa(i)),
+				MessageBody: &text,
+				MessageGroupId: aws.String(
+					subject.lock(),
+				),
+				MessageDeduplicationId: aws.String(finding.Hash(cause, text)),
 			})
 		}
 		out, fault := q.API.SendMessageBatch(ctx, in)
@@ -80,7 +92,14 @@ func (q Queue) Send(ctx context.Context, cause string, subjects []Subject) (err 
 			fault = fmt.Errorf("%d refused, the first with %s", len(out.Failed), aws.ToString(out.Failed[0].Code))
 		}
 		if fault != nil {
-			err = errors.Join(err, fmt.Errorf("queue %s: %w", finding.Count(len(batch), "message"), cloud.Explain("sqs:SendMessage", fault)))
+			err = errors.Join(
+				err,
+				fmt.Errorf(
+					"queue %s: %w",
+					finding.Count(len(batch), "message"),
+					cloud.Explain("sqs:SendMessage", fault),
+				),
+			)
 		}
 	}
 	return err

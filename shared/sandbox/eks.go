@@ -21,7 +21,11 @@ func (a *Account) Cluster(name string) *Cluster {
 }
 
 // ListClusters implements the EKS call.
-func (a *Account) ListClusters(ctx context.Context, in *eks.ListClustersInput, _ ...func(*eks.Options)) (*eks.ListClustersOutput, error) {
+func (a *Account) ListClusters(
+	ctx context.Context,
+	in *eks.ListClustersInput,
+	_ ...func(*eks.Options),
+) (*eks.ListClustersOutput, error) {
 	return serve(ctx, a, "eks:ListClusters", func() (*eks.ListClustersOutput, error) {
 		names, next, err := page(a, sortedKeys(a.Clusters), in.NextToken, in.MaxResults, 100, 100)
 		return &eks.ListClustersOutput{Clusters: names, NextToken: next}, err
@@ -29,18 +33,33 @@ func (a *Account) ListClusters(ctx context.Context, in *eks.ListClustersInput, _
 }
 
 // DescribeCluster implements the EKS call.
-func (a *Account) DescribeCluster(ctx context.Context, in *eks.DescribeClusterInput, _ ...func(*eks.Options)) (*eks.DescribeClusterOutput, error) {
+func (a *Account) DescribeCluster(
+	ctx context.Context,
+	in *eks.DescribeClusterInput,
+	_ ...func(*eks.Options),
+) (*eks.DescribeClusterOutput, error) {
 	return serve(ctx, a, "eks:DescribeCluster", func() (*eks.DescribeClusterOutput, error) {
 		cluster := a.Clusters[*in.Name]
 		if cluster == nil {
-			return nil, a.absent(eksNotFound, fmt.Sprintf("cluster %q", *in.Name), "eks", "describe-cluster", "--name", *in.Name)
+			return nil, a.absent(
+				eksNotFound,
+				fmt.Sprintf("cluster %q", *in.Name),
+				"eks",
+				"describe-cluster",
+				"--name",
+				*in.Name,
+			)
 		}
 		return &eks.DescribeClusterOutput{Cluster: new(cluster.Description)}, nil
 	})
 }
 
 // ListNodegroups implements the EKS call.
-func (a *Account) ListNodegroups(ctx context.Context, in *eks.ListNodegroupsInput, _ ...func(*eks.Options)) (*eks.ListNodegroupsOutput, error) {
+func (a *Account) ListNodegroups(
+	ctx context.Context,
+	in *eks.ListNodegroupsInput,
+	_ ...func(*eks.Options),
+) (*eks.ListNodegroupsOutput, error) {
 	return serve(ctx, a, "eks:ListNodegroups", func() (*eks.ListNodegroupsOutput, error) {
 		cluster := a.Clusters[*in.ClusterName]
 		if cluster == nil {
@@ -52,7 +71,11 @@ func (a *Account) ListNodegroups(ctx context.Context, in *eks.ListNodegroupsInpu
 }
 
 // DescribeNodegroup implements the EKS call.
-func (a *Account) DescribeNodegroup(ctx context.Context, in *eks.DescribeNodegroupInput, _ ...func(*eks.Options)) (*eks.DescribeNodegroupOutput, error) {
+func (a *Account) DescribeNodegroup(
+	ctx context.Context,
+	in *eks.DescribeNodegroupInput,
+	_ ...func(*eks.Options),
+) (*eks.DescribeNodegroupOutput, error) {
 	return serve(ctx, a, "eks:DescribeNodegroup", func() (*eks.DescribeNodegroupOutput, error) {
 		found, err := a.nodeGroup(*in.ClusterName, *in.NodegroupName)
 		return &eks.DescribeNodegroupOutput{Nodegroup: &found}, err
@@ -68,7 +91,11 @@ func (a *Account) nodeGroup(cluster, name string) (types.Nodegroup, error) {
 }
 
 // DescribeUpdate implements the EKS call.
-func (a *Account) DescribeUpdate(ctx context.Context, in *eks.DescribeUpdateInput, _ ...func(*eks.Options)) (*eks.DescribeUpdateOutput, error) {
+func (a *Account) DescribeUpdate(
+	ctx context.Context,
+	in *eks.DescribeUpdateInput,
+	_ ...func(*eks.Options),
+) (*eks.DescribeUpdateOutput, error) {
 	return serve(ctx, a, "eks:DescribeUpdate", func() (*eks.DescribeUpdateOutput, error) {
 		status := cmp.Or(a.Updates[aws.ToString(in.UpdateId)], types.UpdateStatusSuccessful)
 		return &eks.DescribeUpdateOutput{Update: &types.Update{Id: in.UpdateId, Status: status}}, nil

@@ -40,7 +40,9 @@ func Load(folder fs.FS) (*Account, error) {
 		return nil, err
 	}
 	if len(a.Clusters)+len(a.Groups)+len(a.Templates) == 0 {
-		return nil, errors.New("no .json file in it holds a node group, an Auto Scaling group or a launch template, as the AWS CLI prints them with --output json")
+		return nil, errors.New(
+			"no .json file in it holds a node group, an Auto Scaling group or a launch template, as the AWS CLI prints them with --output json",
+		)
 	}
 	return a, nil
 }
@@ -78,7 +80,9 @@ type output struct {
 }
 
 // timestamps are dropped: nothing reads them, and the CLI prints them in several forms, by its version and settings.
-var timestamps = regexp.MustCompile(`("(?:createdAt|modifiedAt|CreatedTime|CreateTime|LaunchTime|AttachTime|UsageOperationUpdateTime|ValidUntil)"\s*:\s*)(?:[0-9][0-9.eE+]*|"[0-9]{4}-[^"\\]*")`)
+var timestamps = regexp.MustCompile(
+	`("(?:createdAt|modifiedAt|CreatedTime|CreateTime|LaunchTime|AttachTime|UsageOperationUpdateTime|ValidUntil)"\s*:\s*)(?:[0-9][0-9.eE+]*|"[0-9]{4}-[^"\\]*")`,
+)
 
 func (a *Account) loadFile(folder fs.FS, name string) error {
 	file, err := folder.Open(name)
@@ -166,7 +170,9 @@ func (a *Account) locate(resource *string) {
 func (a *Account) template(id, name *string) *Template {
 	key := aws.ToString(id)
 	if a.Templates[key] == nil {
-		a.Templates[key] = &Template{Description: ec2types.LaunchTemplate{LaunchTemplateId: id, LaunchTemplateName: name}}
+		a.Templates[key] = &Template{
+			Description: ec2types.LaunchTemplate{LaunchTemplateId: id, LaunchTemplateName: name},
+		}
 	}
 	return a.Templates[key]
 }
@@ -174,9 +180,13 @@ func (a *Account) template(id, name *string) *Template {
 // AddVersion adds or replaces a version, and makes its template if that is new.
 func (a *Account) AddVersion(version ec2types.LaunchTemplateVersion) {
 	t := a.template(version.LaunchTemplateId, version.LaunchTemplateName)
-	at, exists := slices.BinarySearchFunc(t.Versions, aws.ToInt64(version.VersionNumber), func(v ec2types.LaunchTemplateVersion, number int64) int {
-		return cmp.Compare(aws.ToInt64(v.VersionNumber), number)
-	})
+	at, exists := slices.BinarySearchFunc(
+		t.Versions,
+		aws.ToInt64(version.VersionNumber),
+		func(v ec2types.LaunchTemplateVersion, number int64) int {
+			return cmp.Compare(aws.ToInt64(v.VersionNumber), number)
+		},
+	)
 	if exists {
 		t.Versions[at] = version
 	} else {

@@ -30,11 +30,16 @@ func textOf(it item, name string) string {
 func keyOf(it item) tableKey { return tableKey{textOf(it, "pk"), textOf(it, "sk")} }
 
 // Query implements the DynamoDB call for a partition and an optional prefix.
-func (a *Account) Query(ctx context.Context, in *dynamodb.QueryInput, _ ...func(*dynamodb.Options)) (*dynamodb.QueryOutput, error) {
+func (a *Account) Query(
+	ctx context.Context,
+	in *dynamodb.QueryInput,
+	_ ...func(*dynamodb.Options),
+) (*dynamodb.QueryOutput, error) {
 	return serve(ctx, a, "dynamodb:Query", func() (*dynamodb.QueryOutput, error) {
 		out, values := &dynamodb.QueryOutput{}, in.ExpressionAttributeValues
 		for _, key := range slices.SortedFunc(maps.Keys(a.table), func(x, y tableKey) int { return strings.Compare(x.sk, y.sk) }) {
-			if key.pk != textOf(values, ":pk") || !strings.HasPrefix(key.sk, textOf(values, ":scope")) || key.sk <= textOf(in.ExclusiveStartKey, "sk") {
+			if key.pk != textOf(values, ":pk") || !strings.HasPrefix(key.sk, textOf(values, ":scope")) ||
+				key.sk <= textOf(in.ExclusiveStartKey, "sk") {
 				continue
 			}
 			if out.Items = append(out.Items, a.table[key]); len(out.Items) == a.PageSize {
@@ -49,14 +54,19 @@ func (a *Account) Query(ctx context.Context, in *dynamodb.QueryInput, _ ...func(
 // check knows the two conditions that nodemeta writes with.
 func (a *Account) check(key tableKey, condition *string, values item) error {
 	stored, exists := a.table[key]
-	if condition == nil || *condition == "attribute_not_exists(pk)" && !exists || *condition == "rev = :rev" && exists && textOf(stored, "rev") == textOf(values, ":rev") {
+	if condition == nil || *condition == "attribute_not_exists(pk)" && !exists ||
+		*condition == "rev = :rev" && exists && textOf(stored, "rev") == textOf(values, ":rev") {
 		return nil
 	}
 	return &types.ConditionalCheckFailedException{}
 }
 
 // PutItem implements the DynamoDB call.
-func (a *Account) PutItem(ctx context.Context, in *dynamodb.PutItemInput, _ ...func(*dynamodb.Options)) (*dynamodb.PutItemOutput, error) {
+func (a *Account) PutItem(
+	ctx context.Context,
+	in *dynamodb.PutItemInput,
+	_ ...func(*dynamodb.Options),
+) (*dynamodb.PutItemOutput, error) {
 	return serve(ctx, a, "dynamodb:PutItem", func() (*dynamodb.PutItemOutput, error) {
 		err := a.check(keyOf(in.Item), in.ConditionExpression, in.ExpressionAttributeValues)
 		if err == nil {
@@ -67,7 +77,11 @@ func (a *Account) PutItem(ctx context.Context, in *dynamodb.PutItemInput, _ ...f
 }
 
 // DeleteItem implements the DynamoDB call.
-func (a *Account) DeleteItem(ctx context.Context, in *dynamodb.DeleteItemInput, _ ...func(*dynamodb.Options)) (*dynamodb.DeleteItemOutput, error) {
+func (a *Account) DeleteItem(
+	ctx context.Context,
+	in *dynamodb.DeleteItemInput,
+	_ ...func(*dynamodb.Options),
+) (*dynamodb.DeleteItemOutput, error) {
 	return serve(ctx, a, "dynamodb:DeleteItem", func() (*dynamodb.DeleteItemOutput, error) {
 		err := a.check(keyOf(in.Key), in.ConditionExpression, in.ExpressionAttributeValues)
 		if err == nil {
@@ -78,11 +92,19 @@ func (a *Account) DeleteItem(ctx context.Context, in *dynamodb.DeleteItemInput, 
 }
 
 // Publish implements the SNS call.
-func (a *Account) Publish(ctx context.Context, in *sns.PublishInput, _ ...func(*sns.Options)) (*sns.PublishOutput, error) {
+func (a *Account) Publish(
+	ctx context.Context,
+	in *sns.PublishInput,
+	_ ...func(*sns.Options),
+) (*sns.PublishOutput, error) {
 	return serve(ctx, a, "sns:Publish", func() (*sns.PublishOutput, error) {
 		subject := aws.ToString(in.Subject)
-		if len(*in.Message) > 256<<10 || len(subject) >= 100 || strings.ContainsFunc(subject, func(r rune) bool { return r < ' ' || r > '~' }) {
-			return nil, Fault("InvalidParameter", "the message or its subject is too long, or the subject is not plain text")
+		if len(*in.Message) > 256<<10 || len(subject) >= 100 ||
+			strings.ContainsFunc(subject, func(r rune) bool { return r < ' ' || r > '~' }) {
+			return nil, Fault(
+				"InvalidParameter",
+				"the message or its subject is too long, or the subject is not plain text",
+			)
 		}
 		a.Published = append(a.Published, *in)
 		return &sns.PublishOutput{}, nil
@@ -90,7 +112,10 @@ func (a *Account) Publish(ctx context.Context, in *sns.PublishInput, _ ...func(*
 }
 
 // BatchImportFindings implements the Security Hub call, which rejects a finding inside a successful reply.
-func (a *Account) BatchImportFindings(ctx context.Context, in *securityhub.BatchImportFindingsInput, _ ...func(*securityhub.Options),
+func (a *Account) BatchImportFindings(
+	ctx context.Context,
+	in *securityhub.BatchImportFindingsInput,
+	_ ...func(*securityhub.Options),
 ) (*securityhub.BatchImportFindingsOutput, error) {
 	return serve(ctx, a, "securityhub:BatchImportFindings", func() (*securityhub.BatchImportFindingsOutput, error) {
 		if len(in.Findings) > 100 {
@@ -101,7 +126,10 @@ func (a *Account) BatchImportFindings(ctx context.Context, in *securityhub.Batch
 			if a.validFinding(&f) {
 				a.Hub[*f.Id] = f
 			} else {
-				out.FailedFindings = append(out.FailedFindings, hubtypes.ImportFindingsError{Id: f.Id, ErrorCode: aws.String("InvalidInput")})
+				out.FailedFindings = append(
+					out.FailedFindings,
+					hubtypes.ImportFindingsError{Id: f.Id, ErrorCode: aws.String("InvalidInput")},
+				)
 			}
 		}
 		return out, nil
@@ -115,6 +143,7 @@ func (a *Account) validFinding(f *hubtypes.AwsSecurityFinding) bool {
 	return aws.ToString(f.SchemaVersion) == "2018-10-08" && aws.ToString(f.AwsAccountId) == a.ID && f.ProductArn != nil &&
 		fits(f.Id, 512) && fits(f.GeneratorId, 512) && fits(f.Title, 256) && fits(f.Description, 1024) && f.CreatedAt != nil && f.UpdatedAt != nil &&
 		len(f.Resources) > 0 && f.Resources[0].Type != nil && fits(f.Resources[0].Id, 512) &&
-		f.FindingProviderFields != nil && f.FindingProviderFields.Severity != nil && len(f.FindingProviderFields.Types) > 0 &&
+		f.FindingProviderFields != nil && f.FindingProviderFields.Severity != nil &&
+		len(f.FindingProviderFields.Types) > 0 &&
 		(f.Remediation == nil || fits(f.Remediation.Recommendation.Text, 512))
 }

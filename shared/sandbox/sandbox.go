@@ -71,13 +71,21 @@ type Template struct {
 // New is an empty account.
 func New() *Account {
 	return &Account{
-		Partition: "aws", ID: "111122223333", Region: "eu-west-1",
-		Clusters: map[string]*Cluster{}, Updates: map[string]ekstypes.UpdateStatus{},
-		Groups: map[string]*asgtypes.AutoScalingGroup{}, LaunchConfigurations: map[string]asgtypes.LaunchConfiguration{},
-		Templates: map[string]*Template{}, InstanceTypes: map[string]ec2types.InstanceTypeInfo{},
-		Images: map[string]ec2types.Image{}, Instances: map[string]ec2types.Instance{},
-		Hub: map[string]hubtypes.AwsSecurityFinding{}, Calls: map[string]int{},
-		queues: map[string]*fifo{}, table: map[tableKey]item{},
+		Partition:            "aws",
+		ID:                   "111122223333",
+		Region:               "eu-west-1",
+		Clusters:             map[string]*Cluster{},
+		Updates:              map[string]ekstypes.UpdateStatus{},
+		Groups:               map[string]*asgtypes.AutoScalingGroup{},
+		LaunchConfigurations: map[string]asgtypes.LaunchConfiguration{},
+		Templates:            map[string]*Template{},
+		InstanceTypes:        map[string]ec2types.InstanceTypeInfo{},
+		Images:               map[string]ec2types.Image{},
+		Instances:            map[string]ec2types.Instance{},
+		Hub:                  map[string]hubtypes.AwsSecurityFinding{},
+		Calls:                map[string]int{},
+		queues:               map[string]*fifo{},
+		table:                map[tableKey]item{},
 	}
 }
 
@@ -160,5 +168,13 @@ func notSaved(what string, command ...string) error {
 		command[i] = finding.Shell(word)
 	}
 	file := command[1] + "-" + finding.Hash(command...)[:4] + ".json"
-	return Fault(cloud.NotSavedCode, fmt.Sprintf("%s is not in the folder. In that folder, run:\naws %s --output json > %s", what, strings.Join(command, " "), file))
+	return Fault(
+		cloud.NotSavedCode,
+		fmt.Sprintf(
+			"%s is not in the folder. In that folder, run:\naws %s --output json > %s",
+			what,
+			strings.Join(command, " "),
+			file,
+		),
+	)
 }

@@ -34,7 +34,11 @@ func (a *Account) queue(url string) *fifo {
 }
 
 // SendMessageBatch implements the SQS call.
-func (a *Account) SendMessageBatch(ctx context.Context, in *sqs.SendMessageBatchInput, _ ...func(*sqs.Options)) (*sqs.SendMessageBatchOutput, error) {
+func (a *Account) SendMessageBatch(
+	ctx context.Context,
+	in *sqs.SendMessageBatchInput,
+	_ ...func(*sqs.Options),
+) (*sqs.SendMessageBatchOutput, error) {
 	return serve(ctx, a, "sqs:SendMessage", func() (*sqs.SendMessageBatchOutput, error) {
 		if len(in.Entries) < 1 || len(in.Entries) > 10 {
 			return nil, Fault("TooManyEntriesInBatchRequest", "a batch holds 1 to 10 messages")
@@ -43,13 +47,25 @@ func (a *Account) SendMessageBatch(ctx context.Context, in *sqs.SendMessageBatch
 		for _, entry := range in.Entries {
 			group, dedup := aws.ToString(entry.MessageGroupId), aws.ToString(entry.MessageDeduplicationId)
 			if group == "" || dedup == "" || len(group) > 128 || len(dedup) > 128 || entry.DelaySeconds != 0 {
-				out.Failed = append(out.Failed, types.BatchResultErrorEntry{Id: entry.Id, Code: aws.String("InvalidParameterValue")})
+				out.Failed = append(
+					out.Failed,
+					types.BatchResultErrorEntry{Id: entry.Id, Code: aws.String("InvalidParameterValue")},
+				)
 				continue
 			}
 			if now := time.Now(); now.Sub(q.seen[dedup]) > 5*time.Minute {
 				q.sent++
 				q.seen[dedup] = now
-				q.messages = append(q.messages, &message{id: fmt.Sprint("message-", q.sent), group: group, body: *entry.MessageBody, sent: now, visible: now})
+				q.messages = append(
+					q.messages,
+					&message{
+						id:      fmt.Sprint("message-", q.sent),
+						group:   group,
+						body:    *entry.MessageBody,
+						sent:    now,
+						visible: now,
+					},
+				)
 			}
 		}
 		return out, nil
@@ -57,7 +73,11 @@ func (a *Account) SendMessageBatch(ctx context.Context, in *sqs.SendMessageBatch
 }
 
 // ChangeMessageVisibility implements the SQS call.
-func (a *Account) ChangeMessageVisibility(ctx context.Context, in *sqs.ChangeMessageVisibilityInput, _ ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityOutput, error) {
+func (a *Account) ChangeMessageVisibility(
+	ctx context.Context,
+	in *sqs.ChangeMessageVisibilityInput,
+	_ ...func(*sqs.Options),
+) (*sqs.ChangeMessageVisibilityOutput, error) {
 	return serve(ctx, a, "sqs:ChangeMessageVisibility", func() (*sqs.ChangeMessageVisibilityOutput, error) {
 		for _, m := range a.queue(*in.QueueUrl).messages {
 			if m.id == *in.ReceiptHandle {
@@ -88,9 +108,19 @@ func (a *Account) Receive(url string, hide time.Duration) (delivered *events.SQS
 		}
 		m.receives++
 		m.visible = now.Add(hide)
-		return &events.SQSMessage{MessageId: m.id, ReceiptHandle: m.id, Body: m.body, EventSource: "aws:sqs", Attributes: map[string]string{
-			"ApproximateReceiveCount": strconv.Itoa(m.receives), "SentTimestamp": strconv.FormatInt(m.sent.UnixMilli(), 10), "MessageGroupId": m.group,
-		}}, now
+		return &events.SQSMessage{
+			MessageId:     m.id,
+			ReceiptHandle: m.id,
+			Body:          m.body,
+			EventSource:   "aws:sqs",
+			Attributes: map[string]string{
+				"ApproximateReceiveCount": strconv.Itoa(
+					m.receives,
+				),
+				"SentTimestamp":  strconv.FormatInt(m.sent.UnixMilli(), 10),
+				"MessageGroupId": m.group,
+			},
+		}, now
 	}
 	return nil, next
 }

@@ -97,7 +97,8 @@ func Load(getenv func(string) string) (Settings, error) {
 		}
 	}
 	if getenv("AWS_SAM_LOCAL") == "true" {
-		// There the stack's queue, table and topic are only names, and a replay must be harmless unless it is told otherwise.
+		// There the stack's queue, table and topic are only names, and a replay must be harmless unless it is told
+		// otherwise.
 		s.Wiring = Wiring{Sandbox: s.Sandbox, TopicFormat: s.TopicFormat}
 		s.DryRun = s.DryRun || strings.TrimSpace(getenv("NODEMETA_DRY_RUN")) == ""
 	} else {

@@ -45,12 +45,23 @@ func Examine(ctx context.Context, cfg aws.Config, name string) []Check {
 	deployed := Check{Title: "The stack is deployed, and is not in a dry run"}
 	s, err := Read(ctx, cfg, name)
 	if s.Settings.DryRun {
-		deployed.found(rules.DryRun, name, "The stack is in a dry run, so it writes nothing and sends no finding.", "Deploy it with DryRun=false.")
+		deployed.found(
+			rules.DryRun,
+			name,
+			"The stack is in a dry run, so it writes nothing and sends no finding.",
+			"Deploy it with DryRun=false.",
+		)
 	}
 	if deployed.Err = err; err != nil {
 		return append(checks, deployed)
 	}
-	triggers, letters, sweeps := Check{Title: "Every rule is enabled"}, Check{Title: "The dead-letter queues are empty"}, Check{Title: "Every function has swept lately, with no failure"}
+	triggers, letters, sweeps := Check{
+		Title: "Every rule is enabled",
+	}, Check{
+		Title: "The dead-letter queues are empty",
+	}, Check{
+		Title: "Every function has swept lately, with no failure",
+	}
 	for pages := cloudformation.NewListStackResourcesPaginator(cloudformation.NewFromConfig(cfg), &cloudformation.ListStackResourcesInput{StackName: &name}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
@@ -76,7 +87,12 @@ func (c *Check) rule(ctx context.Context, cfg aws.Config, name string) {
 	_, gone := errors.AsType[*ebtypes.ResourceNotFoundException](err)
 	switch {
 	case gone:
-		c.found(rules.RuleDisabled, name, "The rule has been deleted, so its events reach no function.", "Delete the stack and deploy it again. The tags stay in place meanwhile.")
+		c.found(
+			rules.RuleDisabled,
+			name,
+			"The rule has been deleted, so its events reach no function.",
+			"Delete the stack and deploy it again. The tags stay in place meanwhile.",
+		)
 	case err != nil:
 		c.failed("events:DescribeRule", name, err)
 	case out.State == ebtypes.RuleStateDisabled:
@@ -87,13 +103,26 @@ func (c *Check) rule(ctx context.Context, cfg aws.Config, name string) {
 
 func (c *Check) deadLetters(ctx context.Context, cfg aws.Config, url string) {
 	const count = sqstypes.QueueAttributeNameApproximateNumberOfMessages
-	out, err := sqs.NewFromConfig(cfg).GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: []sqstypes.QueueAttributeName{count}})
+	out, err := sqs.NewFromConfig(
+		cfg,
+	).GetQueueAttributes(
+		ctx,
+		&sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: []sqstypes.QueueAttributeName{count}},
+	)
 	if err != nil {
 		c.failed("sqs:GetQueueAttributes", url, err)
 	} else if n := out.Attributes[string(count)]; n != "0" {
-		c.found(rules.DeadLetters, url, "Events or messages that a function gave up on: "+n+".",
+		c.found(
+			rules.DeadLetters,
+			url,
+			"Events or messages that a function gave up on: "+n+".",
 			"Find the cause under \"failure\" in the functions' logs. The next sweep does the work again, so the queue can then be purged. To read them:\n"+
-				"aws sqs receive-message --queue-url "+finding.Shell(url)+" --region "+finding.Shell(cfg.Region))
+				"aws sqs receive-message --queue-url "+finding.Shell(
+				url,
+			)+" --region "+finding.Shell(
+				cfg.Region,
+			),
+		)
 	}
 }
 
@@ -101,9 +130,15 @@ func (c *Check) deadLetters(ctx context.Context, cfg aws.Config, url string) {
 func (c *Check) recently(ctx context.Context, cfg aws.Config, function, metric string) (sum int, ok bool) {
 	now := time.Now()
 	out, err := cloudwatch.NewFromConfig(cfg).GetMetricStatistics(ctx, &cloudwatch.GetMetricStatisticsInput{
-		Namespace: aws.String("nodemeta"), MetricName: &metric,
+		Namespace:  aws.String("nodemeta"),
+		MetricName: &metric,
 		Dimensions: []cwtypes.Dimension{{Name: aws.String("FunctionName"), Value: &function}},
-		StartTime:  aws.Time(now.Add(-sweepAge)), EndTime: aws.Time(now.Add(time.Minute)), Period: aws.Int32(3600), Statistics: []cwtypes.Statistic{cwtypes.StatisticSum},
+		StartTime: aws.Time(
+			now.Add(-sweepAge),
+		),
+		EndTime:    aws.Time(now.Add(time.Minute)),
+		Period:     aws.Int32(3600),
+		Statistics: []cwtypes.Statistic{cwtypes.StatisticSum},
 	})
 	if err != nil {
 		c.failed("cloudwatch:GetMetricStatistics", function, err)
@@ -119,14 +154,30 @@ func (c *Check) sweep(ctx context.Context, cfg aws.Config, function string, crea
 	switch sweeps, ok := c.recently(ctx, cfg, function, "SweepsCompleted"); {
 	case !ok || sweeps > 0:
 	case time.Since(created) < sweepAge:
-		c.found(rules.NoSweep.As(finding.Warning), function, "The stack is new, and this function has not completed a sweep yet.", "Check again in an hour.")
+		c.found(
+			rules.NoSweep.As(finding.Warning),
+			function,
+			"The stack is new, and this function has not completed a sweep yet.",
+			"Check again in an hour.",
+		)
 	default:
-		c.found(rules.NoSweep, function, "The function has completed no sweep in three hours, so what its events miss stays wrong.",
-			"Look for \"failure\" in its log, and check that its queue's event source mapping is enabled.")
+		c.found(
+			rules.NoSweep,
+			function,
+			"The function has completed no sweep in three hours, so what its events miss stays wrong.",
+			"Look for \"failure\" in its log, and check that its queue's event source mapping is enabled.",
+		)
 	}
 	// A queued sweep is complete when its last message is, even if every cluster before it failed.
 	if failures, _ := c.recently(ctx, cfg, function, "Failures"); failures > 0 {
-		c.found(rules.RecentFailures, function, "The function has had "+finding.Count(failures, "failure")+" in three hours, so its sweeps may have left groups out.",
-			"Look for \"failure\" in its log.")
+		c.found(
+			rules.RecentFailures,
+			function,
+			"The function has had "+finding.Count(
+				failures,
+				"failure",
+			)+" in three hours, so its sweeps may have left groups out.",
+			"Look for \"failure\" in its log.",
+		)
 	}
 }

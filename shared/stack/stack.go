@@ -21,14 +21,25 @@ type Stack struct {
 	Settings settings.Settings // with propagate's queue
 }
 
-// Read finds a stack by name. Each setting is the parameter or output that has its name: SkipLabels for NODEMETA_SKIP_LABELS.
+// Read finds a stack by name. Each setting is the parameter or output that has its name: SkipLabels for
+// NODEMETA_SKIP_LABELS.
 func Read(ctx context.Context, cfg aws.Config, name string) (Stack, error) {
-	out, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
+	out, err := cloudformation.NewFromConfig(
+		cfg,
+	).DescribeStacks(
+		ctx,
+		&cloudformation.DescribeStacksInput{StackName: &name},
+	)
 	if err == nil && len(out.Stacks) == 0 {
 		err = cloud.ErrGone
 	}
 	if err != nil {
-		return Stack{}, fmt.Errorf("read stack %q in %s: %w", name, cfg.Region, cloud.Explain("cloudformation:DescribeStacks", err))
+		return Stack{}, fmt.Errorf(
+			"read stack %q in %s: %w",
+			name,
+			cfg.Region,
+			cloud.Explain("cloudformation:DescribeStacks", err),
+		)
 	}
 	found, values := out.Stacks[0], map[string]string{}
 	for _, parameter := range found.Parameters {
@@ -44,7 +55,11 @@ func Read(ctx context.Context, cfg aws.Config, name string) (Stack, error) {
 		return Stack{}, fmt.Errorf("read stack %q: %w", name, err)
 	}
 	if _, ours := values["SKIPTAINTS"]; !ours || s.QueueURL == "" {
-		return Stack{}, fmt.Errorf("stack %q is not a finished nodemeta stack: it lacks the SkipTaints parameter or the QueueUrl output, and is %s", name, found.StackStatus)
+		return Stack{}, fmt.Errorf(
+			"stack %q is not a finished nodemeta stack: it lacks the SkipTaints parameter or the QueueUrl output, and is %s",
+			name,
+			found.StackStatus,
+		)
 	}
 	return Stack{Created: aws.ToTime(found.CreationTime), Settings: s}, nil
 }

@@ -38,15 +38,19 @@ func checkTrail(ctx context.Context, cfg aws.Config) Check {
 		}
 	}
 	if check.Err == nil {
-		check.found(rules.NoTrail, cfg.Region,
+		check.found(
+			rules.NoTrail,
+			cfg.Region,
 			"No trail logs write management events in this region, so no API call reaches nodemeta, and it acts only on launches and in its hourly sweep.",
-			"Create a trail or start its logging. The event history in the console is not a trail.")
+			"Create a trail or start its logging. The event history in the console is not a trail.",
+		)
 	}
 	return check
 }
 
 func logsWrites(s types.EventSelector) bool {
-	return (s.IncludeManagementEvents == nil || *s.IncludeManagementEvents) && s.ReadWriteType != types.ReadWriteTypeReadOnly
+	return (s.IncludeManagementEvents == nil || *s.IncludeManagementEvents) &&
+		s.ReadWriteType != types.ReadWriteTypeReadOnly
 }
 
 func selectsWrites(s types.AdvancedEventSelector) bool {

@@ -1,4 +1,5 @@
-// Command dist builds a release into dist/: function zips, CLI archives, a plain CloudFormation template, and checksums.
+// Command dist builds a release into dist/: function zips, CLI archives, a plain CloudFormation template, and
+// checksums.
 // The same commit and Go version give the same bytes.
 package main
 
@@ -98,7 +99,13 @@ func (r *release) commands() error {
 		if goos == "windows" {
 			program, extension = "nodemeta.exe", "zip"
 		}
-		if err := r.pack(fmt.Sprintf("nodemeta_%s_%s.%s", r.version, platform, extension), "./cmd/nodemeta", program, goos, goarch); err != nil {
+		if err := r.pack(
+			fmt.Sprintf("nodemeta_%s_%s.%s", r.version, platform, extension),
+			"./cmd/nodemeta",
+			program,
+			goos,
+			goarch,
+		); err != nil {
 			return err
 		}
 	}
@@ -109,7 +116,17 @@ func (r *release) commands() error {
 func (r *release) pack(name, source, program, goos, goarch string) error {
 	built := filepath.Join("dist", program)
 	defer os.Remove(built)
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=true", "-tags=lambda.norpc", "-ldflags=-s -w -buildid=", "-o", built, source)
+	build := exec.Command(
+		"go",
+		"build",
+		"-trimpath",
+		"-buildvcs=true",
+		"-tags=lambda.norpc",
+		"-ldflags=-s -w -buildid=",
+		"-o",
+		built,
+		source,
+	)
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch), os.Stderr
 	if err := build.Run(); err != nil {
 		return fmt.Errorf("build %s: %w", name, err)

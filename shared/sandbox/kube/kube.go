@@ -24,7 +24,8 @@ import (
 // Cluster serves one set of Nodes, whichever cluster is asked for. It handles one request at a time.
 type Cluster struct {
 	Nodes map[string]*corev1.Node
-	// Before runs ahead of each request. A *apierrors.StatusError from it is the reply, and any other error is the network's.
+	// Before runs ahead of each request. A *apierrors.StatusError from it is the reply, and any other error is the
+	// network's.
 	Before func(*http.Request) error
 }
 
