@@ -16,6 +16,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the API is compared with the released commit
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
