@@ -8,6 +8,7 @@ import (
 // boot holds the documents found in the user data, and plays them in the order of a real boot.
 type boot struct {
 	budget
+	system      System
 	unpacked    int  // bytes out of gzip so far
 	appendLists bool // the current MIME part's header asks to extend cloud-config lists
 

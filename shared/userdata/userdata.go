@@ -26,10 +26,66 @@ type Node struct {
 	UnknownTaints []string
 	// OS is what the form of the user data shows, and empty if it shows nothing.
 	OS OS
-	// LocalStorage is set if the kubelet's directory may be put on instance store, in which case
-	// the EBS size says nothing about ephemeral storage.
+	// LocalStorage is set whenever KubeletDisk is not OnRootVolume.
 	LocalStorage bool
+
+	// Fatal lists what certainly stops the node from joining. Its keys are not listed as unknown.
+	Fatal []Fatal
+	// IgnoredBootstrap is set if the user data calls or patches bootstrap.sh where that sets
+	// nothing: on AL2023, on Bottlerocket, or beside a NodeConfig. The labels, taints and max pods
+	// that it passes are then neither known nor unknown.
+	IgnoredBootstrap bool
+	// MaxPodsUnknown is set if the user data sets, or may set, max pods to a value that cannot be
+	// known.
+	MaxPodsUnknown bool
+	// KubeletDisk is where the kubelet's directory lies, which decides the ephemeral storage.
+	KubeletDisk KubeletDisk
+	// Reserved is what the kubelet keeps back of that disk.
+	Reserved Reserved
 }
+
+// Fatal is a fault that stops the node from joining. Problem and Fix are whole sentences, which
+// quote nothing of the user data but label keys, taint keys and effects.
+type Fatal struct {
+	Keys         []string
+	Problem, Fix string
+}
+
+// KubeletDisk is the disk that holds the kubelet's directory.
+type KubeletDisk int
+
+const (
+	// OnRootVolume is where the image puts it. On Bottlerocket, that is the data volume.
+	OnRootVolume KubeletDisk = iota
+	// OnInstanceStore is a RAID0 of all instance store disks, if the instance type has any.
+	OnInstanceStore
+	// OnUnknownDisk stands for anything else that moves, or may move, the directory.
+	OnUnknownDisk
+)
+
+// Reserved is what user data states about ephemeral storage. An empty field is not stated, so the
+// image's default holds.
+type Reserved struct {
+	// Kube and System are kubeReserved and systemReserved, as Kubernetes quantities.
+	Kube, System string
+	// Eviction is evictionHard's nodefs.available: a quantity, or a share such as "15%".
+	Eviction string
+	// Unknown is set if one of them is set to something that cannot be known.
+	Unknown bool
+}
+
+// System is what an image is known to run at boot.
+type System string
+
+// The systems that differ in which user data they act on.
+const (
+	// AnySystem is an image that we do not know. The form of the user data decides.
+	AnySystem          System = ""
+	AL2System          System = "AL2"
+	AL2023System       System = "AL2023"
+	BottlerocketSystem System = "Bottlerocket"
+	WindowsSystem      System = "Windows"
+)
 
 // OS is a family of node operating systems.
 type OS string
@@ -41,12 +97,16 @@ const (
 	Windows      OS = "windows"
 )
 
-// Parse takes user data as text, base64 or gzip, nested in any way.
+// Parse is ParseFor an image that we do not know.
+func Parse(data []byte) (Node, error) { return ParseFor(data, AnySystem) }
+
+// ParseFor reads user data as the given system would. The data may be text, base64 or gzip, nested
+// in any way.
 //
 // An error means that a part which could configure the kubelet cannot be read. Its text never
 // quotes the user data, which holds secrets.
-func Parse(data []byte) (Node, error) {
-	b := &boot{}
+func ParseFor(data []byte, system System) (Node, error) {
+	b := &boot{system: system}
 	b.unpack(data, "", 0)
 	node := b.register().node()
 	if b.err != nil {
