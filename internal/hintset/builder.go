@@ -34,7 +34,7 @@ func (b *builder) addStated(nodeGroup fleet.NodeGroup) {
 		switch {
 		case autoscaler.Unusable(tag.Key, tag.Value) != "":
 			b.set.Unusable = append(b.set.Unusable, tag)
-		case family != hinttag.Copied:
+		case family.IsHint():
 			inAPI := slices.ContainsFunc(nodeGroup.Taints, func(t fleet.Taint) bool {
 				return t.Key == name && autoscaler.ReadsAPITaint(t)
 			})

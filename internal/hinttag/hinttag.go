@@ -14,12 +14,19 @@ const (
 	OptionPrefix   = Prefix + "autoscaling-options/"
 )
 
+// The keys of the notes.
+const (
+	KnownKey   = "nodemeta:known"
+	LearnedKey = "nodemeta:learned"
+)
+
 // Family is the kind of a tag. When not all tags fit on a group, the earlier families come first.
 type Family int
 
-// Copied is any tag that is no hint.
+// A Note is a tag in which nodemeta records something about its hints. Copied is any other tag that is no hint.
 const (
-	Taint Family = iota
+	Note Family = iota - 1
+	Taint
 	Resource
 	Option
 	Label
@@ -38,8 +45,14 @@ func Split(key string) (family Family, name string) {
 			return Family(family), name
 		}
 	}
+	if key == KnownKey || key == LearnedKey {
+		return Note, key
+	}
 	return Copied, key
 }
+
+// IsHint reports whether the autoscaler reads tags of this family.
+func (f Family) IsHint() bool { return f != Note && f != Copied }
 
 // FamilyOf tells a tag's family from its key.
 func FamilyOf(key string) Family {

@@ -29,7 +29,12 @@ const (
 )
 
 // FamilyOf tells a tag's family from its key.
-func FamilyOf(key string) Family { return Family(hinttag.FamilyOf(key)) }
+func FamilyOf(key string) Family {
+	if family := hinttag.FamilyOf(key); family.IsHint() {
+		return Family(family)
+	}
+	return Copied
+}
 
 // Unusable says why Cluster Autoscaler would drop or misread a tag. It is empty for a good hint, and for a tag
 // that is not meant as one.

@@ -99,14 +99,23 @@ func (r *run) claimAndSet(missing fleet.Tags) error {
 	return r.send(Write{Tags: missing})
 }
 
-// send splits a write into calls: hints first, then copied tags.
+// send splits a write into calls: notes, then hints, then copied tags. A note goes before the hints that it speaks
+// of, so that a crash never leaves them without it. The role's policy refuses a call that mixes hints with other keys.
 func (r *run) send(all Write) error {
-	var hinted, copied fleet.Tags
+	var notes, hinted, copied fleet.Tags
 	for _, tag := range all.Tags {
-		if hinttag.FamilyOf(tag.Key) == hinttag.Copied {
+		switch hinttag.FamilyOf(tag.Key) {
+		case hinttag.Note:
+			notes = append(notes, tag)
+		case hinttag.Copied:
 			copied = append(copied, tag)
-		} else {
+		default:
 			hinted = append(hinted, tag)
+		}
+	}
+	if len(notes) > 0 {
+		if err := r.call(Write{all.Delete, notes}); err != nil {
+			return err
 		}
 	}
 	for tags := range slices.Chunk(hinted, maxPerCall) {
