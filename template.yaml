@@ -20,6 +20,10 @@ Parameters:
     Type: String
     Default: ""
     Description: Taint keys that get no hint, besides the usual boot-time ones.
+  SkipResources:
+    Type: String
+    Default: ""
+    Description: Resources that get no hint, such as aws.amazon.com/* where no device plugin runs.
   CopyTags:
     Type: String
     Default: ""
@@ -152,6 +156,7 @@ Resources:
           NODEMETA_CLUSTERS: !Ref Clusters
           NODEMETA_SKIP_LABELS: !Ref SkipLabels
           NODEMETA_SKIP_TAINTS: !Ref SkipTaints
+          NODEMETA_SKIP_RESOURCES: !Ref SkipResources
           NODEMETA_COPY_TAGS: !Ref CopyTags
           NODEMETA_COPY_TAGS_AT_LAUNCH: !Ref CopyTagsAtLaunch
           NODEMETA_ADOPT: !Ref Adopt
@@ -292,8 +297,8 @@ Resources:
                     ForAllValues:StringLike:
                       aws:TagKeys: !If
                         - CopiesTags
-                        - !Split [",", !Sub "k8s.io/cluster-autoscaler/node-template/*,nodemeta:managed,${CopyTags}"]
-                        - ["k8s.io/cluster-autoscaler/node-template/*", "nodemeta:managed"]
+                        - !Split [",", !Sub "k8s.io/cluster-autoscaler/node-template/*,nodemeta:managed,nodemeta:known,${CopyTags}"]
+                        - ["k8s.io/cluster-autoscaler/node-template/*", "nodemeta:managed", "nodemeta:known"]
                 - Sid: TagOptedInGroups
                   Effect: Allow
                   Action: [autoscaling:CreateOrUpdateTags]
@@ -301,7 +306,7 @@ Resources:
                   Condition:
                     "Null": {"aws:ResourceTag/nodemeta:enable": "false", "aws:TagKeys": "false"}
                     ForAllValues:StringLike:
-                      aws:TagKeys: ["k8s.io/cluster-autoscaler/node-template/*", "nodemeta:managed"]
+                      aws:TagKeys: ["k8s.io/cluster-autoscaler/node-template/*", "nodemeta:managed", "nodemeta:known"]
                 # Any key, or narrowing CopyTags would forbid the clean-up of what was copied before.
                 - Sid: UntagManagedGroups
                   Effect: Allow

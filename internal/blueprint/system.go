@@ -7,6 +7,26 @@ import (
 	"nodemeta/shared/userdata"
 )
 
+// SystemOf tells what an image runs at boot, from a node group's AMI type or else from the name of one of EKS's images.
+func SystemOf(amiType, imageName string) userdata.System {
+	is := func(typePrefix string, namePrefixes ...string) bool {
+		return strings.HasPrefix(amiType, typePrefix) || slices.ContainsFunc(namePrefixes, func(prefix string) bool {
+			return strings.HasPrefix(imageName, prefix)
+		})
+	}
+	switch {
+	case is("AL2023_", "amazon-eks-node-al2023-"):
+		return userdata.AL2023System
+	case is("AL2_", "amazon-eks-node-1.", "amazon-eks-arm64-node-1.", "amazon-eks-gpu-node-1."):
+		return userdata.AL2System
+	case is("BOTTLEROCKET_", "bottlerocket-"):
+		return userdata.BottlerocketSystem
+	case is("WINDOWS_", "Windows_Server-"):
+		return userdata.WindowsSystem
+	}
+	return userdata.AnySystem
+}
+
 // OS is the operating system of one of the group's machines, or empty if nothing shows it.
 func (g Group) OS(m Machine) userdata.OS {
 	amiType := g.NodeGroup.AMIType

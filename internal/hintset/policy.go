@@ -16,22 +16,24 @@ var BootTaints = glob.List{
 
 // Policy is the settings that bear on hints.
 type Policy struct {
-	SkipLabels, SkipTaints glob.List
-	Adopt                  bool
+	SkipLabels, SkipTaints, SkipResources glob.List
+	Adopt                                 bool
 }
 
 // PolicyOf picks those settings.
 func PolicyOf(s settings.Settings) Policy {
-	return Policy{SkipLabels: s.SkipLabels, SkipTaints: s.SkipTaints, Adopt: s.Adopt}
+	return Policy{SkipLabels: s.SkipLabels, SkipTaints: s.SkipTaints, SkipResources: s.SkipResources, Adopt: s.Adopt}
 }
 
-// Skips reports whether a label or taint with this name never gets a hint.
+// Skips reports whether a label, taint or resource with this name never gets a hint.
 func (p Policy) Skips(family hinttag.Family, name string) bool {
 	switch family {
 	case hinttag.Label:
 		return p.SkipLabels.Match(name)
 	case hinttag.Taint:
 		return BootTaints.Match(name) || p.SkipTaints.Match(name)
+	case hinttag.Resource:
+		return p.SkipResources.Match(name)
 	}
 	return false
 }

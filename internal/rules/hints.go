@@ -30,6 +30,14 @@ var (
 		Name: "userdata-unknown", From: Propagate, Severity: finding.Warning,
 		Summary: "A label or taint is computed at boot, or the user data cannot be read",
 	})
+	UserDataFatal = define(Rule{
+		Name: "userdata-fatal", From: Propagate | Lint, Severity: finding.Error,
+		Summary: "The user data certainly stops the node from joining",
+	})
+	UserDataIgnored = define(Rule{
+		Name: "userdata-ignored", From: Propagate | Lint, Severity: finding.Warning,
+		Summary: "The user data configures bootstrap.sh on a system where that sets nothing",
+	})
 	KubeletLabel = define(Rule{
 		Name: "kubelet-label", From: Propagate | Lint, Severity: finding.Error,
 		Exception: "a warning on a NodePool",
