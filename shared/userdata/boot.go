@@ -15,35 +15,54 @@ type boot struct {
 	boothooks, scripts, nodeConfigs, windows []string
 	cloud                                    cloudConfig
 	bottlerocket                             string
+	os                                       OS
 
-	os           OS
-	localStorage bool
-	doubts       []string // flags that may reach the kubelet in a way that is not followed
+	// These hold what happens on any path, in a way that is not followed.
+	possibleFlags          []string // may reach the kubelet
+	possibleBootstrapFlags []string // the same, but only by way of bootstrap.sh
+	edits                  []edit
+	includesMore           bool // cloud-init fetches further user data
+	movesKubelet           bool
+	namesBootstrap         bool // outside a comment
+	reachesBootstrap       bool // a followed path calls or patches it
+	bootsWithoutNodeadm    bool
 }
 
-func (b *boot) register() *kubelet {
-	w := newWorld()
+// read gives the node that the documents make on the system.
+func (b *boot) read() Node {
+	var node Node
+	switch {
+	case b.bottlerocket != "" && b.mayBe(BottlerocketSystem):
+		node = b.readBottlerocket()
+	case len(b.windows) > 0 && b.mayBe(WindowsSystem):
+		node = b.settle(b.runPowerShell(newWorld())).node()
+	case b.system == BottlerocketSystem:
+		b.runCloudInit() // only to learn whether it relies on bootstrap.sh
+		node.IgnoredBootstrap = b.reachesBootstrap
+	case b.system != WindowsSystem:
+		node = b.settle(b.runCloudInit()).node()
+		node.IgnoredBootstrap = b.reachesBootstrap && !b.bootsWithoutNodeadm
+	}
 	switch {
 	case b.bottlerocket != "":
-		b.os = Bottlerocket
-		return b.readBottlerocket()
+		node.OS = Bottlerocket
 	case len(b.windows) > 0:
-		b.os = Windows
-		w = b.runPowerShell(w)
+		node.OS = Windows
 	default:
-		w = b.runCloudInit(w)
+		node.OS = b.os
 	}
-	k := b.settle(w)
-	slices.Sort(b.doubts)
-	for _, flags := range slices.Compact(b.doubts) {
-		if b.spend((len(flags) + len(k.labels) + len(k.taints)) * itemCost) {
-			k.doubt(flags)
-		}
-	}
-	return k
+	return node
 }
 
-func (b *boot) runCloudInit(w world) world {
+func (b *boot) mayBe(system System) bool { return b.system == system || b.system == AnySystem }
+
+// usesNodeadm tells whether the image is one on which bootstrap.sh only exits with an error.
+func (b *boot) usesNodeadm() bool {
+	return b.system == AL2023System || b.system == AnySystem && len(b.nodeConfigs) > 0
+}
+
+func (b *boot) runCloudInit() world {
+	w := newWorld()
 	run := func(scripts ...string) {
 		for _, script := range scripts {
 			w = b.runPart(w, script)
@@ -53,22 +72,27 @@ func (b *boot) runCloudInit(w world) world {
 	run(joinCommands(b.cloud.BootCommands))
 	w = b.writeCloudFiles(w)
 	for _, frequency := range []string{"per-once", "per-boot", "per-instance"} {
-		w = b.anyStatus(b.each(w, func(t *trial) outcome {
-			var scripts []string
-			for _, name := range t.filesIn("/var/lib/cloud/scripts/" + frequency) {
-				scripts = append(scripts, t.get(fileSlot(name)).text())
+		for _, file := range b.slotsOf(w, fileKind) {
+			if strings.HasPrefix(file.name, "/var/lib/cloud/scripts/"+frequency+"/") {
+				run(quoteWord(file.name))
 			}
-			for _, script := range scripts {
-				t.world = b.runPart(t.world, script)
-			}
-			return either(t.world)
-		}))
+		}
 	}
 	run(b.scripts...)
 	run(joinCommands(b.cloud.RunCommands))
-	b.doubtUnitFiles(w)
-	if !launched(w, kubeletFlags) && len(b.nodeConfigs) == 0 {
-		w = b.impliedBootstrap(w)
+	w = b.allowServices(w)
+	b.edits = append(b.edits, b.editsIn(w)...)
+	b.movesKubelet = b.movesKubelet || b.mountsKubelet(w) || b.cloud.mountsKubelet()
+	return b.finishBootstrap(w)
+}
+
+// allowServices allows for the systemd services that the user data wrote, which are not followed.
+func (b *boot) allowServices(w world) world {
+	s := &shell{boot: b, input: unknown}
+	for _, file := range b.slotsOf(w, fileKind) {
+		if strings.HasSuffix(file.name, ".service") && roleOf(file.name) == otherFile {
+			w = b.apply(w, func(t *trial) { s.foreignProgram(t, []string{"systemd", withoutComments(t.get(file).text())}) })
+		}
 	}
 	return w
 }
@@ -82,27 +106,6 @@ func (b *boot) runPart(w world, script string) world {
 	return b.anyStatus(s.execute(w, script, nil))
 }
 
-// doubtUnitFiles allows for flags in the kubelet's systemd files. Whether they count depends on
-// the AMI's own unit, and on what the bootstrap overwrites.
-func (b *boot) doubtUnitFiles(w world) {
-	if !w.reached() {
-		return
-	}
-	for s, options := range w.machine.slots {
-		if s.kind == fileKind && isKubeletUnitFile(s.name) {
-			for _, v := range options {
-				b.doubts = append(b.doubts, mentionedFlags(v.text()))
-			}
-		}
-	}
-}
-
-func isKubeletUnitFile(name string) bool {
-	return strings.Contains(name, "kubelet") && slices.ContainsFunc(
-		[]string{"/systemd/", "/etc/sysconfig/", "/etc/default/", "/etc/eks/", "/var/snap/"},
-		func(directory string) bool { return strings.Contains(name, directory) })
-}
-
 func launched(w world, s slot) bool { return slices.ContainsFunc(w.options(s), value.isSet) }
 
 // abandon marks a branch on which a step failed. If it never starts the kubelet it makes no
@@ -113,7 +116,9 @@ func (b *budget) abandon(w world) world {
 		for i := range options {
 			options[i].abandoned = !options[i].isSet()
 		}
-		w = b.set(w, s, options...)
+		if !slices.EqualFunc(options, w.options(s), value.equal) {
+			w = b.set(w, s, options...)
+		}
 	}
 	return w
 }
@@ -127,34 +132,55 @@ func (b *boot) settle(w world) *kubelet {
 		}
 		w = b.set(w, s, options...)
 	}
-	var agreed *kubelet
-	b.each(w, func(t *trial) outcome {
-		if k := b.start(t); agreed == nil {
-			agreed = k
-		} else {
-			agreed.agree(k)
-		}
-		return outcome{}
-	})
-	if agreed == nil {
+	var ways []*kubelet
+	b.apply(w, func(t *trial) { ways = append(ways, b.start(t)) })
+	if len(ways) == 0 {
 		return newKubelet()
 	}
-	return agreed
+	k := ways[0]
+	for _, other := range ways[1:] {
+		if b.spend(k.size() + other.size()) {
+			k.agree(other)
+		}
+	}
+	slices.Sort(b.possibleFlags)
+	for _, flags := range slices.Compact(b.possibleFlags) {
+		b.allowFlags(k, flags)
+	}
+	b.allowFlagEdits(k)
+	if b.includesMore {
+		k.labels[AnyKey], k.taints[AnyKey] = unknown, unknownTaint(AnyKey)
+	}
+	if b.movesKubelet {
+		k.useLocalDisks(unknown)
+	}
+	return k
 }
 
-// start prefers a NodeConfig to bootstrap.sh, which on AL2023 only exits with an error.
+// start gives the kubelet of one way of booting.
 func (b *boot) start(t *trial) *kubelet {
-	sources := t.get(nodeadmSources).words
-	if sources == nil {
-		sources = b.defaultNodeConfigs(t)
-	}
-	if len(sources) > 0 {
-		return b.mergeNodeConfigs(sources)
-	}
 	k := newKubelet()
+	for _, strategy := range t.get(localDisks).words {
+		k.useLocalDisks(strategy)
+	}
+	sources := t.get(nodeadmSources).words
+	if sources == nil && b.mayBe(AL2023System) {
+		sources = append(slices.Clone(b.nodeConfigs), nodeConfigsIn(t, dropInDirectory)...)
+	}
+	if len(sources) > 0 || b.usesNodeadm() {
+		b.applyNodeConfigs(k, sources)
+		return k
+	}
+	b.bootsWithoutNodeadm = true
 	b.applyEksctlConfig(t, k)
-	if flags := t.get(kubeletFlags).text(); b.spend(len(flags) * itemCost) {
-		k.applyFlags(flags)
+	b.allowConfigEdits(k)
+	launch := t.get(kubeletFlags)
+	if !launch.isSet() {
+		b.applyEksctlFlags(t, k)
+	}
+	b.applyFlags(k, strings.ReplaceAll(launch.text(), wordsMark, ""))
+	if len(launch.words) > 1 {
+		k.useLocalDisks(launch.words[1])
 	}
 	return k
 }

@@ -1,12 +1,14 @@
 package userdata
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
 
 const (
-	bootstrapPath = "/etc/eks/bootstrap.sh"
+	bootstrapName = "bootstrap.sh"
+	bootstrapPath = "/etc/eks/" + bootstrapName
 	extraArgsFlag = "--kubelet-extra-args"
 	startCommand  = "eks:start"
 )
@@ -23,7 +25,7 @@ if [[ $# != 0 ]]; then
       KUBELET_EXTRA_ARGS=$2
 fi
 set +u
-CLUSTER_NAME="` + unknown + `"
+CLUSTER_NAME="$CLUSTER_NAME"
 set -u
 USE_MAX_PODS="${USE_MAX_PODS:-true}"
 KUBELET_EXTRA_ARGS="${KUBELET_EXTRA_ARGS:-}"
@@ -31,63 +33,104 @@ LOCAL_DISKS="${LOCAL_DISKS:-}"
 ` + startCommand + ` "${KUBELET_EXTRA_ARGS}" "${LOCAL_DISKS}"
 `
 
+var localDisksVariable = variable("LOCAL_DISKS")
+
 // bootstrap follows a call of bootstrap.sh. Each of its options takes a value, and a repeated one
-// replaces the earlier.
-func (s *shell) bootstrap(t *trial, args []string) outcome {
+// replaces the earlier. An unknown word is taken to be one word where an option's value is due.
+func (s *shell) bootstrap(t *trial, script string, args []string) outcome {
+	s.reachesBootstrap = true
+	s.print(t, unknown)
 	var extra []string
-	named, unseen := false, false
+	hasName, mayBeReplaced := false, false
+	before := t.world
+	strategy := ""
+	if v := t.get(localDisksVariable); v.exported {
+		strategy = v.text()
+	}
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
 		case arg == "-h" || arg == "--help":
-			return either(t.world)
+			return either(before)
 		case strings.HasPrefix(arg, extraArgsFlag+"="):
 			// The script takes this form for a cluster name, though a fork of it may not.
-			s.doubts = append(s.doubts, strings.TrimPrefix(arg, extraArgsFlag+"="))
-		case strings.HasPrefix(arg, "--") && i+1 < len(args) && (arg == extraArgsFlag || !strings.HasPrefix(args[i+1], "--")):
+			s.possibleBootstrapFlags = append(s.possibleBootstrapFlags, strings.TrimPrefix(arg, extraArgsFlag+"="))
+		case arg == extraArgsFlag && i+1 < len(args):
 			i++
-			if arg == extraArgsFlag {
-				extra, unseen = []string{arg, args[i]}, false
+			extra, mayBeReplaced = []string{arg, strings.ReplaceAll(args[i], wordsMark, "")}, false
+		case strings.HasPrefix(arg, "--") && known(arg) && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--"):
+			if i++; arg == "--local-disks" {
+				strategy = args[i]
 			}
-			if arg == "--local-disks" {
-				s.useLocalDisks(args[i])
-			}
-		case !named:
-			named = true
-		case strings.HasPrefix(arg, unknown):
-			unseen = true
+		case known(arg):
+			hasName = true
+		case hasName || strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, unknownWords):
+			mayBeReplaced = true
+		default:
+			hasName = true
 		}
 	}
-	script := s.readFile(t, bootstrapPath)
-	if strings.TrimSpace(script) == unknown {
-		t.set(kubeletFlags, scalar(unknown))
+	if !strings.Contains(script, startCommand) {
+		// The user data replaced the script, so the flags may or may not be passed on.
+		s.mayLaunch(t, bootstrapName+" "+strings.Join(args, " ")+" "+script)
 		return either(t.world)
 	}
-	return s.execute(t.world, script, extra).then(func(w world) world {
-		if unseen {
-			return s.appendText(w, kubeletFlags, " "+unknown)
-		}
-		return w
-	})
+	if mayBeReplaced {
+		extra = []string{extraArgsFlag, strings.Join(extra[min(1, len(extra)):], "") + " " + unknown}
+	}
+	t.set(localDisksVariable, value{words: []string{strategy}, exported: true})
+	return s.restore(s.execute(t.world, script, extra), before, localDisksVariable)
 }
 
-// impliedBootstrap adds the call that EKS appends to a managed group's user data, which is when
-// a patch of the script takes effect. That call passes --kubelet-extra-args, and so replaces a
-// KUBELET_EXTRA_ARGS that the patch only exports: such flags are no more than possible.
-func (b *boot) impliedBootstrap(w world) world {
-	if !slices.ContainsFunc(w.options(fileSlot(bootstrapPath)), value.isSet) {
-		return w
-	}
-	for _, flags := range b.runPart(w, bootstrapPath).options(kubeletFlags) {
-		b.doubts = append(b.doubts, flags.text())
-	}
-	return b.runPart(w, bootstrapPath+" "+extraArgsFlag+" ''")
-}
+var bootstrapMention = regexp.MustCompile(`(^|[^\w/.-]|eks/|\./|` + unknown + wordsMark + `?/)bootstrap\.sh|` + extraArgsFlag)
 
-func (s *shell) setupLocalDisks(args []string) {
-	if slices.Contains(args, "--no-bind-kubelet") || slices.Contains(args, "--no-bind-mounts") {
+// mayLaunch allows for text that may be run in a way that is not followed.
+func (s *shell) mayLaunch(t *trial, text string) {
+	if !s.spend(len(text)*regexpCost) || !bootstrapMention.MatchString(text) {
 		return
 	}
-	for _, arg := range args {
-		s.useLocalDisks(arg)
+	possible := scalar(s.mentionedFlags(text) + " " + unknown)
+	t.world = s.set(t.world, kubeletFlags, append(slices.Clip(t.world.options(kubeletFlags)), possible)...)
+}
+
+// finishBootstrap allows for what becomes of bootstrap.sh after the user data has run.
+func (b *boot) finishBootstrap(w world) world {
+	isPatched := launched(w, fileSlot(bootstrapPath))
+	b.reachesBootstrap = b.reachesBootstrap || isPatched
+	if b.usesNodeadm() {
+		return w
 	}
+	switch {
+	case launched(w, kubeletFlags):
+	case isPatched:
+		// EKS appends its own call to a managed group's user data. That call passes
+		// --kubelet-extra-args, and so replaces a KUBELET_EXTRA_ARGS that the patch only exports:
+		// such flags are no more than possible.
+		for _, flags := range b.runPart(w, bootstrapPath).options(kubeletFlags) {
+			b.possibleFlags = append(b.possibleFlags, flags.text())
+		}
+		w = b.runPart(w, bootstrapPath+" "+extraArgsFlag+" ''")
+	case b.namesBootstrap && !b.reachesBootstrap:
+		b.possibleFlags = append(b.possibleFlags, unknown)
+	}
+	b.possibleFlags = append(b.possibleFlags, b.possibleBootstrapFlags...)
+	return w
+}
+
+// patchedElsewhere allows for a sed script that may change a line which the outline lacks.
+func (s *shell) patchedElsewhere(script string, followed bool) {
+	s.reachesBootstrap = true
+	flags := s.mentionedFlags(script)
+	if strings.Contains(strings.ReplaceAll(script, "USE_MAX_PODS", ""), "MAX_PODS") {
+		flags += " --max-pods=" + unknown
+	}
+	for setting := range settingCount {
+		if name, ok := settingNames[setting]; ok && strings.Contains(script, name.field) {
+			flags += " --" + name.flag + "=" + unknown
+		}
+	}
+	concernsFlags := mentions(script, "KUBELET_EXTRA_ARGS", "KUBELET_ARGS", extraArgsFlag, "registerWithTaints")
+	if concernsFlags || !followed && !known(script) {
+		flags += " " + unknown
+	}
+	s.possibleBootstrapFlags = append(s.possibleBootstrapFlags, flags)
 }

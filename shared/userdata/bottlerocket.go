@@ -2,6 +2,8 @@ package userdata
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,9 +14,13 @@ import (
 type bottlerocketConfig struct {
 	Settings struct {
 		Kubernetes struct {
-			Labels  map[string]tomlScalar  `toml:"node-labels"`
-			Taints  map[string]tomlStrings `toml:"node-taints"`
-			MaxPods tomlScalar             `toml:"max-pods"`
+			// An unquoted key with a dot makes a table, so these values have no one type.
+			Labels         map[string]any        `toml:"node-labels"`
+			Taints         map[string]any        `toml:"node-taints"`
+			MaxPods        tomlScalar            `toml:"max-pods"`
+			KubeReserved   map[string]tomlScalar `toml:"kube-reserved"`
+			SystemReserved map[string]tomlScalar `toml:"system-reserved"`
+			EvictionHard   map[string]tomlScalar `toml:"eviction-hard"`
 		} `toml:"kubernetes"`
 		BootstrapCommands map[string]struct {
 			Commands [][]string `toml:"commands"`
@@ -31,24 +37,18 @@ func (s *tomlScalar) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// tomlStrings is a string or a list of them.
-type tomlStrings []string
-
-func (s *tomlStrings) UnmarshalText(text []byte) error {
-	*s = tomlStrings{string(text)}
-	return nil
-}
-
 // bareUnknown is a template variable in the place of a number or a list, which is not TOML yet.
 var bareUnknown = regexp.MustCompile(`(?m)=[ \t]*` + unknown + `[ \t]*$`)
 
-func (b *boot) readBottlerocket() *kubelet {
-	k := newKubelet()
+func (b *boot) readBottlerocket() Node {
+	if !b.affordTree(b.bottlerocket) {
+		return Node{}
+	}
 	text := bareUnknown.ReplaceAllLiteralString(mask(templateVariable, b.bottlerocket), `= "`+unknown+`"`)
-	// The decoder compares each key with those before it.
-	keys := strings.Count(text, "=") + strings.Count(text, "[")
-	if !b.affordTree(text) || !b.spend(keys*keys) {
-		return k
+	// The decoder compares each key with those before it, and recurses for each bracket.
+	keys := strings.Count(text, "=") + strings.Count(text, "[") + strings.Count(text, ".")
+	if !b.spend(keys * keys) {
+		return Node{}
 	}
 	var config bottlerocketConfig
 	if err := toml.Unmarshal([]byte(text), &config); err != nil {
@@ -56,37 +56,92 @@ func (b *boot) readBottlerocket() *kubelet {
 		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = located.Position()
 		}
+		if key := keyWithSlash(text, line); key != "" {
+			return Node{Fatal: []Fatal{unquotedKeys(key)}}
+		}
 		b.fail(syntaxError("Bottlerocket settings", line, "invalid TOML, or a setting of the wrong type"))
-		return k
+		return Node{}
 	}
 	settings := config.Settings.Kubernetes
-	k.maxPods = strings.ReplaceAll(settings.MaxPods.text, "_", "")
-	for key, value := range settings.Labels {
-		k.label(key, value.text)
+	if keys := append(keysWithDots(settings.Labels), keysWithDots(settings.Taints)...); len(keys) > 0 {
+		slices.Sort(keys)
+		return Node{Fatal: []Fatal{unquotedKeys(slices.Compact(keys)...)}}
 	}
-	for key, taints := range settings.Taints {
+	k := newKubelet()
+	k.settings[maxPods] = strings.ReplaceAll(settings.MaxPods.text, "_", "")
+	k.settings[kubeReserved] = settings.KubeReserved[ephemeralStorage].text
+	k.settings[systemReserved] = settings.SystemReserved[ephemeralStorage].text
+	k.settings[evictionHard] = settings.EvictionHard[nodeFileSystem].text
+	for _, key := range slices.Sorted(maps.Keys(settings.Labels)) {
+		k.label(key, fmt.Sprint(settings.Labels[key]))
+	}
+	for key, setting := range settings.Taints {
+		taints, isList := setting.([]any)
+		if !isList {
+			taints = []any{setting}
+		}
 		for _, taint := range taints {
-			value, effect, _ := strings.Cut(taint, ":")
+			value, effect, _ := strings.Cut(fmt.Sprint(taint), ":")
 			k.taint(key, value, effect)
 		}
 	}
 	for _, group := range config.Settings.BootstrapCommands {
-		if group.Mode != "off" {
-			for _, command := range group.Commands {
-				b.apiclient(k, command)
+		for _, command := range group.Commands {
+			if group.Mode != "off" && b.spend(k.size()) {
+				k.apiclient(command)
 			}
 		}
 	}
-	return k
+	return k.node()
+}
+
+var (
+	tableHeader = regexp.MustCompile(`^\s*\[([^\]]*)\]`)
+	bareKey     = regexp.MustCompile(`^\s*([\w./-]+)\s*=`)
+	keyInTable  = regexp.MustCompile(`kubernetes\.node-(?:labels|taints)\.([\w.-]*/[\w./-]*)$`)
+)
+
+// keyWithSlash gives the label or taint key on a line, if it has a slash and no quotes.
+func keyWithSlash(text string, number int) string {
+	table := ""
+	for line := range strings.Lines(text) {
+		if match := tableHeader.FindStringSubmatch(line); match != nil {
+			table = strings.NewReplacer(`"`, "", "'", "", " ", "").Replace(match[1])
+		}
+		number--
+		if key := bareKey.FindStringSubmatch(line); key != nil && number == 0 {
+			if match := keyInTable.FindStringSubmatch(table + "." + key[1]); match != nil {
+				return match[1]
+			}
+		}
+	}
+	return ""
+}
+
+// keysWithDots gives keys that TOML took for tables, as they were written: one for each table.
+func keysWithDots(table map[string]any) []string {
+	var keys []string
+	for key, setting := range table {
+		parts := []string{key}
+		for inner, _ := setting.(map[string]any); len(inner) > 0; {
+			part := slices.Min(slices.Collect(maps.Keys(inner)))
+			parts = append(parts, part)
+			inner, _ = inner[part].(map[string]any)
+		}
+		if len(parts) > 1 {
+			keys = append(keys, strings.Join(parts, "."))
+		}
+	}
+	return keys
 }
 
 // apiclient allows for a bootstrap command, which runs before the kubelet starts.
-func (b *boot) apiclient(k *kubelet, command []string) {
+func (k *kubelet) apiclient(command []string) {
 	line := strings.Join(command, " ")
 	// With no --dirs, bind takes every directory that it supports.
-	if slices.Contains(command, "ephemeral-storage") && slices.Contains(command, "bind") &&
-		(!strings.Contains(line, "--dirs") || strings.Contains(line, "/var/lib/kubelet") || !known(line)) {
-		b.localStorage = true
+	if slices.Contains(command, ephemeralStorage) && slices.Contains(command, "bind") &&
+		(!strings.Contains(line, "--dirs") || strings.Contains(line, kubeletDirectory) || !known(line)) {
+		k.useLocalDisks(unknown)
 	}
 	if !slices.Contains(command, "set") {
 		return
@@ -95,9 +150,11 @@ func (b *boot) apiclient(k *kubelet, command []string) {
 		k.label(unknown, "")
 	}
 	if strings.Contains(line, "node-taints") {
-		k.taint(unknown, "", "")
+		k.forgetTaints()
 	}
-	if strings.Contains(line, "max-pods") {
-		k.maxPods = unknown
+	for s, name := range settingNames {
+		if strings.Contains(line, name.flag) {
+			k.settings[s] = unknown
+		}
 	}
 }

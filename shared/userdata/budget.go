@@ -2,8 +2,6 @@ package userdata
 
 import (
 	"errors"
-	"regexp"
-	"regexp/syntax"
 	"strings"
 )
 
@@ -14,10 +12,12 @@ const (
 
 	// Work is counted in bytes touched or allocated, roughly, so the limit bounds time and memory
 	// alike and gives the same answer on every machine.
-	maxWork   = 64 << 20
-	tokenCost = 512
-	stepCost  = 256
-	itemCost  = 32
+	maxWork    = 64 << 20
+	tokenCost  = 512
+	stepCost   = 256
+	itemCost   = 32
+	scanCost   = 4  // for each byte that is looked at one by one
+	regexpCost = 16 // for each byte under one of our own regular expressions
 )
 
 var (
@@ -71,32 +71,10 @@ func (b *budget) affordTree(text string) bool {
 			}
 		}
 	}
-	return b.spend(len(text) + tokens*tokenCost)
+	return b.spend(len(text)*regexpCost + tokens*tokenCost)
 }
 
 // isPlainComment is false of a line that could close a string which began above it.
 func isPlainComment(line string) bool {
 	return strings.HasPrefix(line, "#") && !strings.ContainsAny(line, "'\"`$)}")
-}
-
-// compile pays for matching expr against size bytes. It gives nil if that cannot be done.
-func (b *budget) compile(expr string, size int) *regexp.Regexp {
-	const maxPattern = 1024
-	if len(expr) > maxPattern || !known(expr) {
-		return nil
-	}
-	tree, err := syntax.Parse(expr, syntax.Perl)
-	if err != nil {
-		return nil
-	}
-	program, err := syntax.Compile(tree.Simplify())
-	if err != nil || !b.spend(len(program.Inst)*(size+stepCost)) {
-		return nil
-	}
-	compiled, err := regexp.Compile(expr)
-	if err != nil {
-		return nil
-	}
-	compiled.Longest()
-	return compiled
 }

@@ -2,6 +2,7 @@ package userdata
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -11,6 +12,7 @@ type cloudConfig struct {
 	BootCommands []cloudCommand `yaml:"bootcmd"`
 	Files        []cloudFile    `yaml:"write_files"`
 	RunCommands  []cloudCommand `yaml:"runcmd"`
+	Mounts       [][]string     `yaml:"mounts"`
 	MergeHow     mergeRule      `yaml:"merge_how"`
 	MergeType    mergeRule      `yaml:"merge_type"`
 }
@@ -35,7 +37,7 @@ func (c *cloudCommand) UnmarshalYAML(node *yaml.Node) error {
 		return err
 	}
 	for i, word := range words {
-		words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		words[i] = quoteWord(word)
 	}
 	*c = cloudCommand(strings.Join(words, " "))
 	return nil
@@ -67,6 +69,7 @@ func (b *boot) addCloudConfig(text string) {
 	for _, config := range configs {
 		add := b.appendLists || bool(config.MergeHow || config.MergeType)
 		b.cloud.BootCommands = mergeList(b.cloud.BootCommands, config.BootCommands, add)
+		b.cloud.Mounts = mergeList(b.cloud.Mounts, config.Mounts, add)
 		b.cloud.Files = mergeList(b.cloud.Files, config.Files, add)
 		b.cloud.RunCommands = mergeList(b.cloud.RunCommands, config.RunCommands, add)
 	}
@@ -84,10 +87,19 @@ func (b *boot) writeCloudFiles(w world) world {
 		target := fileSlot(path.Join("/", file.Path))
 		if !file.Append {
 			w = b.set(w, target, scalar(""))
+		} else if !launched(w, target) {
+			w = b.set(w, target, scalar(imageContent(target.name)))
 		}
-		w = b.appendText(w, target, b.fileContent(file))
+		content := b.fileContent(file)
+		b.namesBootstrap = b.namesBootstrap || strings.Contains(withoutComments(content), bootstrapName)
+		w = b.appendText(w, target, content)
 	}
 	return w
+}
+
+// mountsKubelet looks through the mounts, each of which is the fields of a line of fstab.
+func (c cloudConfig) mountsKubelet() bool {
+	return slices.ContainsFunc(c.Mounts, func(fields []string) bool { return len(fields) > 1 && mayHoldKubelet(fields[1]) })
 }
 
 func (b *boot) fileContent(file cloudFile) string {

@@ -2,10 +2,8 @@ package userdata
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -49,43 +47,87 @@ func (s *shell) testExpression(t *trial, expression syntax.TestExpr) truth {
 	case *syntax.ParenTest:
 		return s.testExpression(t, e.X)
 	case *syntax.UnaryTest:
-		if e.Op == syntax.TsNot {
-			return s.testExpression(t, e.X).not()
-		}
-		if operand, ok := e.X.(*syntax.Word); ok {
+		if operand, ok := e.X.(*syntax.Word); ok && e.Op != syntax.TsNot {
 			return testArguments(t, []string{e.Op.String(), s.literal(t, operand)})
 		}
-	case *syntax.BinaryTest:
-		left, isWord := e.X.(*syntax.Word)
-		right, alsoWord := e.Y.(*syntax.Word)
-		switch {
-		case e.Op == syntax.AndTest:
-			return min(s.testExpression(t, e.X), s.testExpression(t, e.Y))
-		case e.Op == syntax.OrTest:
-			return max(s.testExpression(t, e.X), s.testExpression(t, e.Y))
-		case !isWord || !alsoWord:
-			return maybe
-		case e.Op == syntax.TsMatch || e.Op == syntax.TsMatchShort:
-			return s.matches(t, s.literal(t, left), right)
-		case e.Op == syntax.TsNoMatch:
-			return s.matches(t, s.literal(t, left), right).not()
+		if result := s.testExpression(t, e.X); !isChain(e.X, syntax.AndTest) && !isChain(e.X, syntax.OrTest) {
+			return result.not()
 		}
-		return compare(s.literal(t, left), e.Op.String(), s.literal(t, right))
+	case *syntax.BinaryTest:
+		return s.binaryTest(t, e)
 	}
 	return maybe
 }
 
-// testArguments decides test and [ ].
+// isChain finds the places where the parser's grouping is not bash's: it lets ! and && take in
+// all that follows.
+func isChain(expression syntax.TestExpr, operator syntax.BinTestOperator) bool {
+	e, ok := expression.(*syntax.BinaryTest)
+	return ok && e.Op == operator
+}
+
+func (s *shell) binaryTest(t *trial, e *syntax.BinaryTest) truth {
+	if e.Op == syntax.AndTest || e.Op == syntax.OrTest {
+		left, right := s.testExpression(t, e.X), maybe
+		t.perhaps(func() { right = s.testExpression(t, e.Y) })
+		switch {
+		case e.Op == syntax.OrTest:
+			return max(left, right)
+		case endsInAlternative(e.Y):
+			return maybe
+		}
+		return min(left, right)
+	}
+	left, isWord := e.X.(*syntax.Word)
+	right, alsoWord := e.Y.(*syntax.Word)
+	switch {
+	case !isWord || !alsoWord:
+		return maybe
+	case e.Op == syntax.TsMatch || e.Op == syntax.TsMatchShort:
+		return s.matches(t, s.literal(t, left), right)
+	case e.Op == syntax.TsNoMatch:
+		return s.matches(t, s.literal(t, left), right).not()
+	case strings.HasPrefix(e.Op.String(), "-"):
+		return compare(s.arithmetic(t, left), e.Op.String(), s.arithmetic(t, right))
+	}
+	return compare(s.literal(t, left), e.Op.String(), s.literal(t, right))
+}
+
+// endsInAlternative tells whether an || follows, outside parentheses.
+func endsInAlternative(expression syntax.TestExpr) bool {
+	switch e := expression.(type) {
+	case *syntax.UnaryTest:
+		return endsInAlternative(e.X)
+	case *syntax.BinaryTest:
+		return e.Op == syntax.OrTest || endsInAlternative(e.Y)
+	}
+	return false
+}
+
+// testCommand decides test and [ ].
+func testCommand(t *trial, name string, args []string) truth {
+	last := len(args) - 1
+	switch {
+	case !knownCount(args):
+		return maybe
+	case name == "test":
+		return testArguments(t, args)
+	case last >= 0 && args[last] == "]":
+		return testArguments(t, args[:last])
+	}
+	return maybe
+}
+
 func testArguments(t *trial, args []string) truth {
 	switch {
 	case len(args) == 0:
 		return no
 	case len(args) == 1:
 		return notEmpty(args[0])
+	case len(args) == 3 && (args[0] != "!" || args[1] == "=" || args[1] == "==" || args[1] == "!="):
+		return compare(args[0], args[1], args[2])
 	case len(args) <= 4 && args[0] == "!":
 		return testArguments(t, args[1:]).not()
-	case len(args) == 3:
-		return compare(args[0], args[1], args[2])
 	case len(args) > 2:
 		return maybe
 	case args[0] == "-n":
@@ -93,7 +135,7 @@ func testArguments(t *trial, args []string) truth {
 	case args[0] == "-z":
 		return notEmpty(args[1]).not()
 	case args[0] == "-e" || args[0] == "-f" || args[0] == "-r":
-		if t.get(fileSlot(t.absolute(args[1]))).isSet() {
+		if file := t.get(fileSlot(t.absolute(args[1]))); file.isSet() && !whollyUnknown(file.text()) {
 			return yes
 		}
 	}
@@ -101,7 +143,7 @@ func testArguments(t *trial, args []string) truth {
 }
 
 func notEmpty(text string) truth {
-	if text != "" && strings.ReplaceAll(text, unknown, "") == "" {
+	if whollyUnknown(text) {
 		return maybe
 	}
 	return truthOf(text != "")
@@ -117,14 +159,15 @@ func compare(left, operator, right string) truth {
 	case "!=":
 		return truthOf(left != right)
 	}
-	x, errX := strconv.Atoi(left)
-	y, errY := strconv.Atoi(right)
-	if errX != nil || errY != nil {
+	x, leftOK := naturalNumber(left)
+	y, rightOK := naturalNumber(right)
+	if !leftOK || !rightOK {
 		return maybe
 	}
 	order := cmp.Compare(x, y)
 	holds, ok := map[string]bool{
-		"-eq": order == 0, "-ne": order != 0, "-lt": order < 0, "-le": order <= 0, "-gt": order > 0, "-ge": order >= 0,
+		"-eq": order == 0, "-lt": order < 0, "-gt": order > 0,
+		"-ne": order != 0, "-le": order <= 0, "-ge": order >= 0,
 	}[operator]
 	if !ok {
 		return maybe
@@ -137,13 +180,9 @@ func (s *shell) matches(t *trial, subject string, word *syntax.Word) truth {
 	if glob == "*" {
 		return yes
 	}
-	expr, err := pattern.Regexp(glob, pattern.EntireString)
-	if err != nil || !known(subject) {
+	m := s.compileGlob(glob, wholeText)
+	if m == nil || !known(subject) || t.get(unmodelled).isSet() {
 		return maybe
 	}
-	compiled := s.compile(expr, len(subject))
-	if compiled == nil {
-		return maybe
-	}
-	return truthOf(compiled.MatchString(subject))
+	return truthOf(s.matchString(m, subject))
 }

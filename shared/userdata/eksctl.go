@@ -2,39 +2,52 @@ package userdata
 
 import "strings"
 
+// eksctl's scripts hand these files to the kubelet with tools that are not followed, such as jq
+// and snap.
 var (
 	eksctlEnvironment = fileSlot("/etc/eksctl/kubelet.env")
 	eksctlExtraConfig = fileSlot("/etc/eksctl/kubelet-extra.json")
 )
 
-// applyEksctlConfig reads the files that eksctl's scripts hand to the kubelet with tools that
-// are not followed, such as jq and snap.
+// eksctlSetting gives a line of eksctl's environment file, whose values have no quotes.
+func (b *boot) eksctlSetting(t *trial, name string) string {
+	environment, setting := t.get(eksctlEnvironment), ""
+	if !b.spend(environment.size() * scanCost) {
+		return unknown
+	}
+	for line := range strings.Lines(environment.text()) {
+		if text, ok := strings.CutPrefix(strings.TrimSpace(line), name+"="); ok || whollyUnknown(line) {
+			setting = text
+		}
+	}
+	return setting
+}
+
 func (b *boot) applyEksctlConfig(t *trial, k *kubelet) {
-	environment := t.get(eksctlEnvironment)
-	if !environment.isSet() || !b.spend(environment.size()*itemCost) {
+	k.settings[maxPods] = b.eksctlSetting(t, "MAX_PODS")
+	text := t.get(eksctlExtraConfig).text()
+	if whollyUnknown(text) {
+		k.forgetAll()
 		return
 	}
-	settings := map[string]string{}
-	for line := range strings.Lines(environment.text()) {
-		name, text, _ := strings.Cut(strings.TrimSpace(line), "=")
-		settings[name] = text
-	}
-	k.maxPods = settings["MAX_PODS"]
-	configs, err := decodeYAML[kubeletConfig](&b.budget, "eksctl kubelet config", t.get(eksctlExtraConfig).text())
+	configs, err := decodeYAML[kubeletConfig](&b.budget, "eksctl kubelet config", text)
 	if err != nil {
 		b.fail(err)
 	}
 	for _, config := range configs {
 		k.applyConfig(config)
 	}
-	if t.get(kubeletFlags).isSet() {
+}
+
+// applyEksctlFlags stands in for eksctl's script where none in sight starts the kubelet.
+func (b *boot) applyEksctlFlags(t *trial, k *kubelet) {
+	if !t.get(eksctlEnvironment).isSet() {
 		return
 	}
-	// No script in sight starts the kubelet, so one of eksctl's does. It adds two labels.
-	k.applyFlags("--node-labels=" + settings["NODE_LABELS"])
+	b.applyFlags(k, "--node-labels="+b.eksctlSetting(t, "NODE_LABELS"))
 	k.label("node-lifecycle", unknown)
 	k.label("alpha.eksctl.io/instance-id", unknown)
-	if taints := settings["NODE_TAINTS"]; taints != "" {
-		k.applyFlags("--register-with-taints=" + taints)
+	if taints := b.eksctlSetting(t, "NODE_TAINTS"); taints != "" {
+		b.applyFlags(k, "--register-with-taints="+taints)
 	}
 }

@@ -4,40 +4,61 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/syntax"
 )
 
-// readFile gives a file of the booting machine, which is unknown unless the user data wrote it.
+// imageText is the content of one of the image's files whose purpose we know.
+const imageText = unknown + imageMark + "\n"
+
+// readFile gives a file of the booting machine.
 func (s *shell) readFile(t *trial, name string) string {
-	file := t.get(fileSlot(name))
-	switch {
-	case file.isSet() && s.spend(file.size()):
+	if file := t.get(fileSlot(name)); file.isSet() {
 		return file.text()
+	}
+	return imageContent(name)
+}
+
+// imageContent gives a file that the user data has not written.
+func imageContent(name string) string {
+	_, isProfile := imageProfiles[name]
+	switch {
 	case name == bootstrapPath:
 		return bootstrapOutline
 	case name == "/dev/null":
 		return ""
+	case isProfile || name == fstab || roleOf(name) != otherFile:
+		return imageText
 	}
-	return unknown
+	return unknown + "\n"
 }
 
-// open prepares a file for writing. It gives nil for one that nothing will read back.
+// open prepares a file for writing. It gives nil for one whose content is not followed.
 func (s *shell) open(t *trial, name string, appending bool) *slot {
 	name = t.absolute(name)
-	if strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/var/log/") || path.Ext(name) == ".log" {
-		return nil
-	}
 	target := fileSlot(name)
-	if !appending {
+	switch {
+	case name == "/dev/stdout" || strings.HasSuffix(name, "/fd/1"):
+		s.print(t, unknown)
+		return nil
+	case strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/dev/shm/"):
+		return nil
+	case !known(name):
+		s.mayWrite(t, name)
+		return nil
+	case strings.HasPrefix(name, "/var/log/") || path.Ext(name) == ".log" || t.get(target).opaque:
+		return nil
+	case !appending || path.Dir(name) == dropInDirectory && !t.get(target).isSet():
 		t.set(target, scalar(""))
-	} else if name == bootstrapPath {
+	default:
 		t.set(target, scalar(s.readFile(t, name)))
 	}
 	return &target
+}
+
+func (s *shell) writeFile(t *trial, name, text string, appending bool) {
+	if target := s.open(t, name, appending); target != nil {
+		t.world = s.appendText(t.world, *target, text)
+	}
 }
 
 func (s *shell) print(t *trial, text string) {
@@ -46,100 +67,102 @@ func (s *shell) print(t *trial, text string) {
 	}
 }
 
-func (s *shell) redirected(t *trial, statement *syntax.Stmt) outcome {
-	input, output := s.input, s.output
-	defer func() { s.input, s.output = input, output }()
-	for _, r := range statement.Redirs {
-		if r.N != nil && r.N.Value != "0" && r.N.Value != "1" {
-			continue
-		}
-		switch r.Op {
-		case syntax.Hdoc, syntax.DashHdoc:
-			s.input = s.hereDocument(t, r)
-		case syntax.WordHdoc:
-			s.input = s.literal(t, r.Word) + "\n"
-		case syntax.RdrIn:
-			s.input = s.readFile(t, t.absolute(s.literal(t, r.Word)))
-		case syntax.RdrOut, syntax.RdrClob, syntax.RdrAll:
-			s.output = s.open(t, s.literal(t, r.Word), false)
-		case syntax.AppOut, syntax.AppAll:
-			s.output = s.open(t, s.literal(t, r.Word), true)
-		case syntax.DplOut:
-			s.output = nil
+// isBootFile is true of the files that configure the node. Only a path that spells out where they
+// are is taken to lead to them: one from mktemp, say, is not.
+func isBootFile(name string) bool {
+	return roleOf(name) != otherFile || strings.HasPrefix(name, "/etc/eks") || strings.HasPrefix(name, "/var/lib/cloud/")
+}
+
+// filesMatching gives the sorted paths of the written files that a partly unknown path may name.
+func (t *trial) filesMatching(partial string) []string {
+	var names []string
+	for _, file := range t.budget.slotsOf(t.world, fileKind) {
+		if t.budget.spend(len(partial)) && mayEqual(partial, file.name) && (isBootFile(partial) || !isBootFile(file.name)) {
+			names = append(names, file.name)
 		}
 	}
-	return s.command(t.world, statement.Cmd)
+	return names
 }
 
-var leadingTabs = regexp.MustCompile(`(?m)^\t+`)
-
-func (s *shell) hereDocument(t *trial, r *syntax.Redirect) string {
-	if r.Hdoc == nil {
-		return ""
+// mayWrite allows for any change to a file, or to the files in a directory.
+func (s *shell) mayWrite(t *trial, name string) {
+	files := t.filesMatching(name)
+	for _, file := range t.filesMatching(path.Join(name, unknown)) {
+		if !isBootFile(file) || path.Dir(file) == name {
+			files = append(files, file)
+		}
 	}
-	text := r.Hdoc.Lit()
-	// Any quoting of the delimiter turns expansion off.
-	if delimiter := r.Word.Lit(); delimiter != "" && !strings.Contains(delimiter, `\`) {
-		text = orUnknown(expand.Document(s.resolve(t, r.Hdoc)))
+	for _, file := range []string{bootstrapPath, nodeadmEnvironment} {
+		if mayEqual(name, file) && (isBootFile(name) || strings.HasSuffix(name, path.Base(file))) {
+			files = append(files, file)
+		}
 	}
-	if s.spend(len(text)) && r.Op == syntax.DashHdoc {
-		return leadingTabs.ReplaceAllString(text, "")
+	switch {
+	case roleOf(name) != otherFile:
+		files = append(files, name)
+	case name == dropInDirectory || path.Dir(name) == dropInDirectory:
+		files = append(files, path.Join(dropInDirectory, unknown+".yaml"))
 	}
-	return text
+	for _, file := range files {
+		t.world = s.mayChange(t.world, fileSlot(file))
+	}
 }
 
-func (s *shell) pipe(w world, left, right *syntax.Stmt) outcome {
-	buffer := slot{pipeKind, strconv.Itoa(s.depth)}
-	written := s.subshell(w, func(child *shell) outcome {
-		child.output = &buffer
-		return child.statement(w, left)
-	})
-	return s.each(s.anyStatus(written), func(t *trial) outcome {
-		input := t.get(buffer).text()
-		t.set(buffer, value{})
-		return s.subshell(t.world, func(child *shell) outcome {
-			child.input = input
-			return child.statement(t.world, right)
-		})
-	})
+// stopFollowing makes a file unknown for good, since it may change at any later time.
+func (s *shell) stopFollowing(t *trial, name string) {
+	if name = t.absolute(name); strings.HasPrefix(name, "/dev/") {
+		return
+	}
+	s.mayWrite(t, name)
+	if known(name) {
+		t.set(fileSlot(name), opaqueValue)
+	}
 }
 
-// fileTool follows the programs with which scripts write their files, and tells if name is one.
+// fileTool follows the plain uses of the programs with which scripts write their files. It tells
+// whether it did.
 func (s *shell) fileTool(t *trial, name string, args []string) bool {
-	switch name {
-	case "echo":
+	files := operands(args)
+	switch {
+	case name == "echo":
 		s.print(t, echo(args))
-	case "printf":
+	case name == "printf":
 		s.print(t, s.printf(args))
-	case "cat":
-		s.print(t, s.readAll(t, operands(args)))
-	case "tee":
-		for _, file := range operands(args) {
-			if target := s.open(t, file, slices.Contains(args, "-a") || slices.Contains(args, "--append")); target != nil {
-				t.world = s.appendText(t.world, *target, s.input)
-			}
+	case name == "mktemp" && len(files) == 0 && hasOnlyOptions(args, "d"):
+		s.print(t, "/tmp/tmp."+unknown)
+	case name == "sed":
+		return s.sed(t, args)
+	case name == "jq":
+		return s.jq(t, args)
+	case name == "cat" && hasOnlyOptions(args, ""):
+		s.print(t, s.readAll(t, files))
+	case name == "tee" && hasOnlyOptions(args, "a"):
+		for _, file := range files {
+			s.writeFile(t, file, s.input, len(files) < len(args))
 		}
 		s.print(t, s.input)
-	case "base64":
-		data, ok := decodeBase64(s.readAll(t, operands(args)))
-		if !ok || !slices.Contains(args, "-d") && !slices.Contains(args, "--decode") {
-			return false
+	case name == "base64" && slices.Contains([]string{"d", "-decode"}, optionLetters(args)):
+		data, ok := decodeBase64(s.readAll(t, files))
+		if ok {
+			s.print(t, string(data))
 		}
-		s.print(t, string(data))
-	case "gunzip", "zcat", "gzip":
-		if len(operands(args)) > 0 || !isGzip([]byte(s.input)) {
-			return false
-		}
+		return ok
+	case (name == "gunzip" || name == "zcat") && len(args) == 0 && isGzip([]byte(s.input)):
 		s.print(t, string(s.gunzip([]byte(s.input))))
-	case "cp", "mv", "install":
-		s.copyFile(t, operands(args), name == "mv")
-	case "rm":
-		for _, file := range operands(args) {
+	case (name == "cp" || name == "mv") && len(files) == 2 && hasOnlyOptions(args, "fp") && knownCount(files):
+		s.copyFile(t, files[0], files[1])
+		if name == "mv" {
+			s.remove(t, t.absolute(files[0]))
+		}
+	case name == "rm" && hasOnlyOptions(args, "frR"):
+		for _, file := range files {
 			s.remove(t, t.absolute(file))
 		}
-	case "sed":
-		s.sed(t, args)
-	case "mkdir", "chmod", "chown", "touch", "sleep":
+	case name == "ln":
+		for _, file := range files {
+			s.stopFollowing(t, file)
+		}
+		return false
 	default:
 		return false
 	}
@@ -151,80 +174,85 @@ func (s *shell) readAll(t *trial, files []string) string {
 		files = []string{"-"}
 	}
 	var text strings.Builder
+	input := s.input
 	for _, file := range files {
 		if file != "-" && file != "/dev/stdin" {
 			text.WriteString(s.readFile(t, t.absolute(file)))
-		} else if s.spend(len(s.input)) {
-			text.WriteString(s.input)
+		} else if s.spend(len(input)) {
+			text.WriteString(input)
+			input = ""
 		}
 	}
 	return text.String()
 }
 
-func (s *shell) copyFile(t *trial, files []string, move bool) {
-	if len(files) < 2 {
-		return
+func (s *shell) copyFile(t *trial, source, destination string) {
+	content := s.readFile(t, t.absolute(source))
+	inside := path.Join(t.absolute(destination), path.Base(source))
+	isDirectory := strings.HasSuffix(destination, "/") || path.Ext(destination) == ".d"
+	if isDirectory {
+		destination = inside
+	} else if !isBootFile(inside) || inside == bootstrapPath {
+		s.mayWrite(t, inside)
 	}
-	source, destination := files[len(files)-2], files[len(files)-1]
-	if strings.HasSuffix(destination, "/") || t.absolute(destination) == dropInDirectory {
-		destination = path.Join(destination, path.Base(source))
-	}
-	content := s.readAll(t, []string{source})
-	if move {
-		t.set(fileSlot(t.absolute(source)), value{})
-	}
-	t.set(fileSlot(t.absolute(destination)), scalar(content))
+	s.writeFile(t, destination, content, false)
 }
 
-// remove takes a file, a pattern of files or a directory of them.
-func (s *shell) remove(t *trial, glob string) {
-	for _, name := range append(t.filesIn(path.Dir(glob)), t.filesIn(glob)...) {
-		if !s.spend(len(glob) * len(name)) {
-			return
-		}
-		if matched, _ := path.Match(glob, name); matched || path.Dir(name) == glob {
-			t.set(fileSlot(name), value{})
-		}
+func (s *shell) remove(t *trial, name string) {
+	if file := t.get(fileSlot(name)); file.isSet() && !file.opaque && roleOf(name) == otherFile {
+		t.set(fileSlot(name), value{})
+		return
 	}
+	s.mayWrite(t, name)
 }
 
 var echoOption = regexp.MustCompile(`^-[neE]+$`)
 
 func echo(args []string) string {
-	end, escapes := "\n", false
+	options := ""
 	for ; len(args) > 0 && echoOption.MatchString(args[0]); args = args[1:] {
-		if strings.Contains(args[0], "n") {
-			end = ""
-		}
-		escapes = escapes || strings.Contains(args[0], "e")
+		options += args[0]
 	}
-	text := strings.Join(args, " ")
-	if escapes {
-		formatted, _, err := expand.Format(&expand.Config{}, text, nil)
-		text = orUnknown(formatted, err)
+	text := strings.ReplaceAll(strings.Join(args, " "), wordsMark, "")
+	if strings.LastIndex(options, "e") > strings.LastIndex(options, "E") {
+		text = unescape(text)
 	}
-	return text + end
+	if strings.Contains(options, "n") {
+		return text
+	}
+	return text + "\n"
 }
 
-// otherVerb could pad without limit, or turn an unknown argument into a number.
-var otherVerb = regexp.MustCompile(`%[^s%]`)
+var printfVerb = regexp.MustCompile(`%[sd]`)
 
+// printf knows %s, and %d of a plain number.
 func (s *shell) printf(args []string) string {
 	if len(args) > 0 && args[0] == "--" {
 		args = args[1:]
+	} else if len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		return unknown
 	}
-	if len(args) == 0 {
-		return ""
+	if len(args) == 0 || !knownCount(args) {
+		return unknown
 	}
-	format, args := strings.ReplaceAll(args[0], "%d", "%s"), args[1:]
-	if otherVerb.MatchString(format) {
+	format, args := unescape(args[0]), args[1:]
+	verbs, stretches := printfVerb.FindAllString(format, -1), printfVerb.Split(format, -1)
+	if len(verbs) != strings.Count(format, "%") {
 		return unknown
 	}
 	var text strings.Builder
-	for s.spend(stepCost + len(format)) {
-		formatted, used, err := expand.Format(&expand.Config{}, format, args)
-		text.WriteString(orUnknown(formatted, err))
-		if args = args[used:]; used == 0 || len(args) == 0 {
+	for s.spend(stepCost + len(format)*regexpCost) {
+		for i, verb := range verbs {
+			arg := ""
+			if len(args) > 0 {
+				arg, args = args[0], args[1:]
+			}
+			if _, isNumber := naturalNumber(arg); verb == "%d" && !isNumber {
+				arg = unknown
+			}
+			text.WriteString(stretches[i] + arg)
+		}
+		if text.WriteString(stretches[len(verbs)]); len(args) == 0 || len(verbs) == 0 {
 			break
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // plainExamples are those that are text throughout.
 func plainExamples() []example {
 	return slices.Concat(flagExamples, variableExamples, flowExamples, fileExamples, bootstrapExamples,
-		nodeadmExamples, bottlerocketExamples, powerShellExamples, cloudConfigExamples)
+		nodeadmExamples, bottlerocketExamples, powerShellExamples, cloudConfigExamples, ordinaryExamples, editExamples)
 }
 
 var fixedWording = regexp.MustCompile(`^read user data: (too complex to follow|more than 1 MiB when unpacked|nested more than 8 levels deep|` +

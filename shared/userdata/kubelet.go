@@ -6,110 +6,114 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"nodemeta/shared/fleet"
 )
 
-// kubelet is the settings that one way of booting gives the kubelet. A label or taint that is
-// not known has the value unknown.
+// setting is one of the kubelet's settings that have a single value.
+type setting int
+
+const (
+	maxPods setting = iota
+	kubeReserved
+	systemReserved
+	evictionHard
+	diskStrategy // of setup-local-disks, in lower case
+	settingCount
+)
+
+// settingNames gives each setting's name in the config file, and as a flag or on Bottlerocket.
+var settingNames = map[setting]struct{ field, flag string }{
+	maxPods:        {"maxPods", "max-pods"},
+	kubeReserved:   {"kubeReserved", "kube-reserved"},
+	systemReserved: {"systemReserved", "system-reserved"},
+	evictionHard:   {"evictionHard", "eviction-hard"},
+}
+
+// kubelet is what one way of booting gives the kubelet. Any value in it may be unknown.
 type kubelet struct {
-	labels  map[string]string
-	taints  map[string][]fleet.Taint
-	maxPods string
+	labels   map[string]string
+	taints   map[string][]fleet.Taint
+	settings [settingCount]string // empty where nothing is stated
+	// unexpandedCommand is set if a flag holds a command substitution that no shell will run.
+	unexpandedCommand bool
 }
 
 func newKubelet() *kubelet {
 	return &kubelet{labels: map[string]string{}, taints: map[string][]fleet.Taint{}}
 }
 
+func (k *kubelet) clone() *kubelet {
+	other := *k
+	other.labels, other.taints = maps.Clone(k.labels), maps.Clone(k.taints)
+	return &other
+}
+
+// size is the cost of one pass over the labels and taints.
+func (k *kubelet) size() int {
+	size := 0
+	for key, value := range k.labels {
+		size += itemCost + len(key) + len(value)
+	}
+	for key, taints := range k.taints {
+		size += len(key) + len(taints)*stepCost
+	}
+	return size
+}
+
+// label sets a label. One whose key is not known may replace any that it could equal.
 func (k *kubelet) label(key, value string) {
 	key, value = mask(substitution, key), mask(substitution, value)
-	switch {
-	case !known(key):
-		k.labels[AnyKey] = unknown
-	case key != "":
-		k.labels[key] = value
+	if known(key) {
+		if key != "" {
+			k.labels[key] = value
+		}
+		return
 	}
+	const maxKey = 317 // a prefix, a slash and a name
+	if len(key) > maxKey {
+		key = unknown
+	}
+	for other := range k.labels {
+		if mayEqual(key, other) {
+			k.labels[other] = unknown
+		}
+	}
+	k.labels[AnyKey] = unknown
 }
 
 func (k *kubelet) taint(key, value, effect string) {
-	key = mask(substitution, key)
+	key, value, effect = mask(substitution, key), mask(substitution, value), mask(substitution, effect)
 	if !known(key) {
-		key, value = AnyKey, unknown
+		key, value, effect = AnyKey, unknown, unknown
 	}
-	if !known(mask(substitution, value+effect)) {
-		value = unknown
+	if !known(value) && effect == "" {
+		effect = unknown
 	}
 	if key != "" {
 		k.taints[key] = append(k.taints[key], fleet.Taint{Key: key, Value: value, Effect: fleet.Effect(effect)})
 	}
 }
 
-// applyFlags follows the kubelet: label flags add up, and a taint flag replaces every taint so
-// far, the config file's included.
-func (k *kubelet) applyFlags(flags string) {
-	words := splitFlags(mask(substitution, flags))
-	for i := 0; i < len(words); i++ {
-		name, value, joined := strings.Cut(words[i], "=")
-		isFlag := strings.HasPrefix(name, "-")
-		if isFlag && !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
-			i++
-			value = words[i]
-		}
-		switch strings.ReplaceAll(name, "_", "-") {
-		case "--node-labels":
-			for item := range strings.SplitSeq(value, ",") {
-				key, value, _ := strings.Cut(item, "=")
-				k.label(strings.TrimSpace(key), strings.TrimSpace(value))
-			}
-		case "--register-with-taints":
-			clear(k.taints)
-			for item := range strings.SplitSeq(value, ",") {
-				pair, effect, _ := strings.Cut(strings.TrimSpace(item), ":")
-				key, value, _ := strings.Cut(pair, "=")
-				k.taint(key, value, effect)
-			}
-		case "--max-pods":
-			k.maxPods = value
-		default:
-			if !known(name) {
-				k.label(unknown, "")
-				k.taint(unknown, "", "")
-			}
-		}
-	}
+func unknownTaint(key string) []fleet.Taint {
+	return []fleet.Taint{{Key: key, Value: unknown, Effect: unknown}}
 }
 
-// splitFlags splits as systemd does for the kubelet's unit: quotes group words and are removed.
-func splitFlags(flags string) []string {
-	var quote rune
-	words := strings.FieldsFunc(strings.Map(func(c rune) rune {
-		switch {
-		case quote == 0 && (c == '"' || c == '\''):
-			quote = c
-			return -1
-		case quote != 0 && c == quote:
-			quote = 0
-			return -1
-		case quote == 0 && unicode.IsSpace(c):
-			return 0
-		}
-		return c
-	}, flags), func(c rune) bool { return c == 0 })
-	// What the kubelet gets after a quote that is never closed depends on systemd's version.
-	if quote != 0 && len(words) > 0 {
-		words[len(words)-1] = unknown
+// forgetTaints allows for a list of taints that replaces the present one.
+func (k *kubelet) forgetTaints() {
+	for key := range k.taints {
+		k.taints[key] = unknownTaint(key)
 	}
-	return slices.DeleteFunc(words, func(word string) bool { return word == `\` })
+	k.taints[AnyKey] = unknownTaint(AnyKey)
 }
 
-var flagMention = regexp.MustCompile(`--(node-labels|register-with-taints|max-pods)[= ]["']?[\w./:,=${}` + unknown + `-]*`)
-
-// mentionedFlags picks the flags that concern us out of text whose effect is not understood.
-func mentionedFlags(text string) string {
-	return strings.NewReplacer(`"`, "", "'", "").Replace(strings.Join(flagMention.FindAllString(text, -1), " "))
+// forgetAll allows for flags of which nothing is known.
+func (k *kubelet) forgetAll() {
+	k.label(unknown, "")
+	k.forgetTaints()
+	for s := range settingNames {
+		k.settings[s] = unknown
+	}
 }
 
 // agree keeps what k and other have in common, and makes the rest unknown.
@@ -126,20 +130,16 @@ func (k *kubelet) agree(other *kubelet) {
 	for _, taints := range []map[string][]fleet.Taint{k.taints, other.taints} {
 		for key := range taints {
 			if !slices.Equal(sortTaints(k.taints[key]), sortTaints(other.taints[key])) {
-				k.taints[key] = []fleet.Taint{{Key: key, Value: unknown}}
+				k.taints[key] = unknownTaint(key)
 			}
 		}
 	}
-	if k.maxPods != other.maxPods {
-		k.maxPods = unknown
+	for s := range settingCount {
+		if k.settings[s] != other.settings[s] {
+			k.settings[s] = unknown
+		}
 	}
-}
-
-// doubt allows for flags that may or may not be added to the kubelet's.
-func (k *kubelet) doubt(flags string) {
-	other := &kubelet{labels: maps.Clone(k.labels), taints: maps.Clone(k.taints), maxPods: k.maxPods}
-	other.applyFlags(flags)
-	k.agree(other)
+	k.unexpandedCommand = k.unexpandedCommand && other.unexpandedCommand
 }
 
 func sortTaints(taints []fleet.Taint) []fleet.Taint {
@@ -149,26 +149,53 @@ func sortTaints(taints []fleet.Taint) []fleet.Taint {
 }
 
 func (k *kubelet) node() Node {
-	var node Node
+	node := Node{Fatal: k.faults(), Reserved: k.reserved(), KubeletDisk: k.disk()}
+	node.LocalStorage = node.KubeletDisk != OnRootVolume
 	for _, key := range slices.Sorted(maps.Keys(k.labels)) {
-		if !known(k.labels[key]) {
+		switch value := k.labels[key]; {
+		case k.runsCommand(value):
+		case !known(value):
 			node.UnknownLabels = append(node.UnknownLabels, key)
-			continue
+		case node.Labels == nil:
+			node.Labels = map[string]string{key: value}
+		default:
+			node.Labels[key] = value
 		}
-		if node.Labels == nil {
-			node.Labels = map[string]string{}
-		}
-		node.Labels[key] = k.labels[key]
 	}
+	isUnknown := func(t fleet.Taint) bool { return !known(t.TagValue()) }
+	isFatal := func(t fleet.Taint) bool { return hasInvalidEffect(t) || k.runsCommand(t.TagValue()) }
 	for _, key := range slices.Sorted(maps.Keys(k.taints)) {
-		if slices.ContainsFunc(k.taints[key], func(t fleet.Taint) bool { return !known(t.Value) }) {
+		switch taints := k.taints[key]; {
+		case !slices.ContainsFunc(taints, isUnknown):
+			node.Taints = append(node.Taints, sortTaints(taints)...)
+		case !slices.ContainsFunc(taints, isFatal):
 			node.UnknownTaints = append(node.UnknownTaints, key)
-			continue
 		}
-		node.Taints = append(node.Taints, sortTaints(k.taints[key])...)
 	}
-	if pods, err := strconv.ParseInt(k.maxPods, 10, 32); err == nil && pods > 0 {
+	if pods, err := strconv.ParseInt(k.settings[maxPods], 10, 32); err == nil && pods > 0 {
 		node.MaxPods = int(pods)
 	}
+	node.MaxPodsUnknown = !known(k.settings[maxPods])
 	return node
+}
+
+var (
+	quantity   = regexp.MustCompile(`^\d{1,18}(\.\d{1,9})?([KMGTPE]i|[mkMGTPE]|[eE]\d)?$`)
+	percentage = regexp.MustCompile(`^(100|\d{1,2}(\.\d{1,9})?)%$`)
+)
+
+func (k *kubelet) reserved() Reserved {
+	var reserved Reserved
+	fields := map[setting]*string{
+		kubeReserved: &reserved.Kube, systemReserved: &reserved.System, evictionHard: &reserved.Eviction,
+	}
+	for s, field := range fields {
+		switch text := k.settings[s]; {
+		case text == "" || quantity.MatchString(text) || s == evictionHard && percentage.MatchString(text):
+			*field = text
+		default:
+			reserved.Unknown = true
+		}
+	}
+	return reserved
 }

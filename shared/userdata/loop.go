@@ -3,8 +3,6 @@ package userdata
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -27,46 +25,38 @@ func (b *budget) repeat(w world, round func(world) (again, done world)) world {
 			w = again
 			continue
 		}
-		count := len(changing)
-		if w = b.widen(w, again, changing); len(changing) == count {
+		var grew bool
+		if w, grew = b.widen(w, again, changing); !grew {
 			return cmp.Or(ended, w)
 		}
 	}
 }
 
-// widen allows for any number of rounds like the one that turned before into after, and adds the
-// slots that it changed to changing.
-func (b *budget) widen(before, after world, changing map[slot]bool) world {
-	w := b.join(before, after)
+// widen allows for any number of rounds like the one that turned before into after. It adds the
+// slots that the round changed to changing, and tells whether it found anything new.
+func (b *budget) widen(before, after world, changing map[slot]bool) (w world, grew bool) {
+	w = b.join(before, after)
 	for _, part := range []*table{w.process, w.machine} {
 		for s, options := range part.slots {
 			old := before.options(s)
-			for _, v := range options {
-				if !b.spend(itemCost+v.size()*len(old)) || slices.ContainsFunc(old, v.equal) {
-					continue
-				}
+			if b.spend(itemCost); sameOptions(old, options) {
+				continue
+			}
+			isNew := func(v value) bool {
+				return b.spend(itemCost+v.size()*len(old)) && !slices.ContainsFunc(old, v.equal)
+			}
+			switch {
+			case !slices.ContainsFunc(options, isNew):
+			case s.kind == variableKind || s.kind == fileKind || s.kind == pipeKind:
+				grew = grew || !changing[s]
 				changing[s] = true
-				// A launch or a function is set outright, never built on its earlier value.
-				if s.kind != functionKind && s.kind != launchKind {
-					w = b.set(w, s, append(slices.Clip(w.options(s)), extrapolate(old, v))...)
-				}
+				w = b.mayChange(w, s)
+			default: // set outright, never built on its earlier value
+				grew = true
 			}
 		}
 	}
-	return w
-}
-
-// extrapolate keeps the start of a value that a loop only appends to.
-func extrapolate(old []value, v value) value {
-	grew := slices.ContainsFunc(old, func(o value) bool {
-		return o.text() != "" && strings.HasPrefix(strings.Join(v.words, " "), strings.Join(o.words, " "))
-	})
-	if !grew {
-		return blurred([]value{v})
-	}
-	v.words = slices.Clone(v.words)
-	v.words[len(v.words)-1] += unknown
-	return v
+	return w, grew
 }
 
 func (s *shell) round(w world, body []*syntax.Stmt) (again, broke world) {
@@ -79,7 +69,7 @@ func (s *shell) round(w world, body []*syntax.Stmt) (again, broke world) {
 
 func (s *shell) whileClause(w world, c *syntax.WhileClause) outcome {
 	return either(s.repeat(w, func(w world) (world, world) {
-		condition := s.list(w, c.Cond)
+		condition := s.condition(w, c.Cond...)
 		if c.Until {
 			condition = condition.negated()
 		}
@@ -91,48 +81,59 @@ func (s *shell) whileClause(w world, c *syntax.WhileClause) outcome {
 func (s *shell) forClause(t *trial, c *syntax.ForClause) outcome {
 	over, ok := c.Loop.(*syntax.WordIter)
 	if !ok {
-		return either(s.anyRounds(s.forgetArithmetic(t.world, c.Loop), c.Do))
+		return either(s.anyRounds(t.world, c.Do, func(t *trial) { s.arithmetic(t, c.Loop) }))
 	}
 	items := s.fields(t, over.Items...)
 	if !over.InPos.IsValid() {
-		items = t.get(arguments).words
+		items = lookUp(t, "@").elements()
+	}
+	start := func(item string) func(*trial) {
+		return func(t *trial) { assign(t, over.Name.Value, scalar(item)) }
+	}
+	if c.Select || !knownCount(items) {
+		return either(s.anyRounds(t.world, c.Do, start(unknown)))
 	}
 	w, ended := t.world, world{}
 	for _, item := range items {
-		w = s.set(w, variable(over.Name.Value), scalar(item))
-		if c.Select || !known(item) || strings.ContainsAny(item, "*?") {
-			w = s.anyRounds(s.set(w, variable(over.Name.Value), scalar(unknown)), c.Do)
-			continue
-		}
 		var broke world
-		w, broke = s.round(w, c.Do)
+		w, broke = s.round(s.apply(w, start(item)), c.Do)
 		ended = s.join(ended, broke)
 	}
 	return either(s.join(ended, w))
 }
 
+// apply makes a change for every combination of the values that it reads.
+func (b *budget) apply(w world, change func(*trial)) world {
+	return b.each(w, func(t *trial) outcome {
+		change(t)
+		return outcome{ok: t.world}
+	}).ok
+}
+
 // anyRounds runs a body an unknown number of times, which may be none.
-func (s *shell) anyRounds(w world, body []*syntax.Stmt) world {
+func (s *shell) anyRounds(w world, body []*syntax.Stmt, startRound func(*trial)) world {
 	return s.repeat(w, func(w world) (world, world) {
-		again, broke := s.round(w, body)
-		return again, s.join(w, broke)
+		started := s.apply(w, startRound)
+		again, broke := s.round(started, body)
+		return again, s.join(s.join(w, started), broke)
 	})
 }
 
 // leaveLoop is break and continue.
-func (s *shell) leaveLoop(w world, name string, args []string) outcome {
-	if len(s.loops) == 0 {
-		return either(w)
-	}
-	count := 1
+func (s *shell) leaveLoop(t *trial, name string, args []string) outcome {
+	count, ok := 1, true
 	if len(args) > 0 {
-		count, _ = strconv.Atoi(args[0])
+		count, ok = naturalNumber(args[0])
 	}
-	l := s.loops[len(s.loops)-min(max(count, 1), len(s.loops))]
+	if !ok || count == 0 || len(s.loops) == 0 {
+		t.set(unmodelled, enabled)
+		return either(t.world)
+	}
+	l := s.loops[len(s.loops)-min(count, len(s.loops))]
 	if name == "break" {
-		l.broke = s.join(l.broke, w)
+		l.broke = s.join(l.broke, t.world)
 	} else {
-		l.continued = s.join(l.continued, w)
+		l.continued = s.join(l.continued, t.world)
 	}
 	return outcome{}
 }

@@ -1,6 +1,7 @@
 package userdata
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -8,14 +9,21 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const dropInDirectory = "/etc/eks/nodeadm.d"
+const (
+	dropInDirectory = "/etc/eks/nodeadm.d"
+
+	// The keys that concern us, in reservations and in eviction thresholds.
+	ephemeralStorage = "ephemeral-storage"
+	nodeFileSystem   = "nodefs.available"
+)
 
 type nodeConfig struct {
 	Kind string `yaml:"kind"`
 	Spec struct {
 		Kubelet struct {
-			Config kubeletConfig `yaml:"config"`
-			Flags  flagList      `yaml:"flags"`
+			Config            kubeletConfig `yaml:"config"`
+			MaxPodsExpression string        `yaml:"maxPodsExpression"`
+			Flags             flagList      `yaml:"flags"`
 		} `yaml:"kubelet"`
 		Instance struct {
 			LocalStorage struct {
@@ -27,12 +35,26 @@ type nodeConfig struct {
 
 // kubeletConfig is the kubelet's config file, which has no field for labels.
 type kubeletConfig struct {
-	MaxPods string `yaml:"maxPods"`
-	Taints  []struct {
+	MaxPods        string  `yaml:"maxPods"`
+	KubeReserved   amounts `yaml:"kubeReserved"`
+	SystemReserved amounts `yaml:"systemReserved"`
+	EvictionHard   amounts `yaml:"evictionHard"`
+	Taints         []struct {
 		Key    string `yaml:"key"`
 		Value  string `yaml:"value"`
 		Effect string `yaml:"effect"`
 	} `yaml:"registerWithTaints"`
+}
+
+// amounts is a map of reservations or thresholds. It may be a template variable as a whole.
+type amounts map[string]string
+
+func (a *amounts) UnmarshalYAML(node *yaml.Node) error {
+	if !known(node.Value) {
+		*a = amounts{ephemeralStorage: unknown, nodeFileSystem: unknown}
+		return nil
+	}
+	return node.Decode((*map[string]string)(a))
 }
 
 // flagList may be a template variable as a whole.
@@ -46,10 +68,15 @@ func (f *flagList) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*[]string)(f))
 }
 
-// applyConfig merges one config over those before it: a list is replaced, not extended.
+// applyConfig merges one config over those before it: a map is extended, and a list is replaced.
 func (k *kubelet) applyConfig(config kubeletConfig) {
-	if config.MaxPods != "" {
-		k.maxPods = config.MaxPods
+	for s, text := range map[setting]string{
+		maxPods:        config.MaxPods,
+		kubeReserved:   config.KubeReserved[ephemeralStorage],
+		systemReserved: config.SystemReserved[ephemeralStorage],
+		evictionHard:   config.EvictionHard[nodeFileSystem],
+	} {
+		k.settings[s] = cmp.Or(mask(substitution, text), k.settings[s])
 	}
 	if config.Taints != nil {
 		clear(k.taints)
@@ -59,18 +86,17 @@ func (k *kubelet) applyConfig(config kubeletConfig) {
 	}
 }
 
-// mergeNodeConfigs applies every source's config before any flag, since flags beat the config.
-func (b *boot) mergeNodeConfigs(sources []string) *kubelet {
-	k := newKubelet()
-	var flags, doubtful []string
-	strategy := ""
+// applyNodeConfigs applies every source's config before any flag, since flags beat the config.
+func (b *boot) applyNodeConfigs(k *kubelet, sources []string) {
+	var flags, possibleFlags []string
+	strategy, hasExpression := "", false
 	for _, source := range sources {
-		if !b.spend(stepCost + len(source)) {
-			break
+		if !b.spend(stepCost + len(source)*regexpCost) {
+			return
 		}
 		source = mask(templateVariable, source)
-		if strings.TrimSpace(source) == unknown {
-			flags = append(flags, unknown)
+		if whollyUnknown(source) {
+			flags, strategy = append(flags, unknown), unknown
 			continue
 		}
 		configs, err := decodeYAML[nodeConfig](&b.budget, "NodeConfig", source)
@@ -81,38 +107,29 @@ func (b *boot) mergeNodeConfigs(sources []string) *kubelet {
 		for i, config := range configs {
 			// nodeadm takes one document from a source.
 			if i > 0 {
-				doubtful = append(doubtful, config.Spec.Kubelet.Flags...)
+				possibleFlags = append(possibleFlags, config.Spec.Kubelet.Flags...)
 				continue
 			}
 			k.applyConfig(config.Spec.Kubelet.Config)
 			flags = append(flags, config.Spec.Kubelet.Flags...)
-			if next := config.Spec.Instance.LocalStorage.Strategy; next != "" {
-				strategy = next
-			}
+			strategy = cmp.Or(config.Spec.Instance.LocalStorage.Strategy, strategy)
+			hasExpression = hasExpression || config.Spec.Kubelet.MaxPodsExpression != ""
 		}
 	}
-	b.useLocalDisks(strategy)
-	k.applyFlags(strings.Join(flags, " "))
-	k.doubt(strings.Join(doubtful, " "))
-	return k
-}
-
-// useLocalDisks takes a strategy of setup-local-disks. Only the RAID ones move the kubelet's
-// directory; "mount" leaves it on the root volume.
-func (b *boot) useLocalDisks(strategy string) {
-	if !known(strategy) || strings.HasPrefix(strings.ToLower(strategy), "raid") {
-		b.localStorage = true
+	if hasExpression && k.settings[maxPods] == "" {
+		k.settings[maxPods] = unknown
 	}
-}
-
-// defaultNodeConfigs gives what nodeadm reads unless told otherwise: the user data, then drop-ins.
-func (b *boot) defaultNodeConfigs(t *trial) []string {
-	return append(slices.Clone(b.nodeConfigs), nodeConfigsIn(t, dropInDirectory)...)
+	k.useLocalDisks(strategy)
+	b.allowConfigEdits(k)
+	line := commandSubstitution.ReplaceAllLiteralString(strings.Join(flags, " "), unknown+shellMark)
+	k.unexpandedCommand = strings.Contains(line, shellMark)
+	b.applyFlags(k, line)
+	b.allowFlags(k, strings.Join(possibleFlags, " "))
 }
 
 func nodeConfigsIn(t *trial, directory string) []string {
 	var sources []string
-	for _, name := range t.filesIn(directory) {
+	for _, name := range t.filesMatching(directory + "/" + unknown) {
 		if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) {
 			continue
 		}
@@ -144,7 +161,7 @@ func (s *shell) nodeadm(t *trial, args []string) {
 		switch {
 		case strings.HasPrefix(uri, "imds://"):
 			sources = append(sources, s.nodeConfigs...)
-		case location == dropInDirectory || len(t.filesIn(location)) > 0:
+		case location == dropInDirectory || len(t.filesMatching(location+"/"+unknown)) > 0:
 			sources = append(sources, nodeConfigsIn(t, location)...)
 		default:
 			sources = append(sources, s.readFile(t, location))

@@ -30,6 +30,9 @@ func (b *boot) runPowerShell(w world) world {
 }
 
 func (p *powerShell) script(w world, source string) world {
+	if !p.spend(len(source) * regexpCost) {
+		return w
+	}
 	parser := &psParser{budget: &p.budget, source: source}
 	statements := parser.statements(0)
 	if parser.fault == nil {
@@ -80,7 +83,9 @@ func (p *powerShell) statement(w world, s psStatement) world {
 		}
 	}
 	w = p.anyStatus(p.each(w, func(t *trial) outcome {
-		if i := slices.IndexFunc(s, func(t psToken) bool { return t.is("=", "+=", "-=", "*=", "/=") }); i > 0 && isAssignable(s[:i]) {
+		p.spend(len(s) * itemCost)
+		i := slices.IndexFunc(s, func(t psToken) bool { return t.is("=", "+=", "-=", "*=", "/=") })
+		if i > 0 && isAssignable(s[:i]) {
 			p.assignment(t, s[:i], s[i], s[i+1:])
 		} else {
 			p.command(t, s)
@@ -283,6 +288,8 @@ func (p *powerShell) argument(t *trial, tokens []psToken) string {
 		switch {
 		case i > 0 && !token.joined:
 			return text.String()
+		case !p.spend(itemCost + len(token.text)):
+			return unknown
 		case i > 0 && tokens[i-1].kind != psWord && token.kind == psWord && strings.IndexAny(token.text, ".[") == 0:
 			return unknown
 		case token.kind == psWord:
@@ -312,7 +319,7 @@ func (p *powerShell) command(t *trial, s psStatement) {
 		p.launch(t, s)
 	case s[0].is("start-process", "invoke-command"):
 		for i := range s {
-			p.doubts = append(p.doubts, mentionedFlags(p.argument(t, s[i:i+1])))
+			p.possibleFlags = append(p.possibleFlags, p.mentionedFlags(p.argument(t, s[i:i+1])))
 		}
 	}
 }
@@ -348,7 +355,8 @@ func (p *powerShell) launch(t *trial, s psStatement) {
 		switch {
 		case token.kind != psWord:
 			// A template's variable in the place of a parameter may hold any of them.
-			isValue := i < 2 || token.joined || strings.HasPrefix(s[i-1].text, "-") || s[i-1].is(">", ">>", "*>", "2>", ",")
+			isValue := i < 2 || token.joined || strings.HasPrefix(s[i-1].text, "-") ||
+				s[i-1].is(">", ">>", "*>", "2>", ",")
 			if !isValue && token.kind == psVariable && !t.get(variable(token.text)).isSet() {
 				flags += " " + unknown
 			}

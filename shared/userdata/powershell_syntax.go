@@ -50,9 +50,10 @@ type psParser struct {
 var (
 	psVariableName = regexp.MustCompile(`^\$(?:\{([^}\n]*)\}|((?:\w+:)?\w+|[?$^]))`)
 	psScope        = regexp.MustCompile(`^(global|script|local|private):`)
-	psBareWord     = regexp.MustCompile("^(?:[-+*/]?=|&&|\\|\\||[&|,+]|(?:`[^\\n]|[\\d*]?>&\\d|[^\\s(){};'\"$=&|,`])+)")
-	psBlank        = regexp.MustCompile("^(?:[ \\t\\r]|`[ \\t]*\\n|#[^\\n]*|(?s:<#.*?#>))+")
-	psHereString   = regexp.MustCompile(`^@(['"])[ \t]*\n`)
+	psBareWord     = regexp.MustCompile("^(?:[-+*/]?=|&&|\\|\\||[&|,+]|" +
+		"(?:`[^\\n]|[\\d*]?>&\\d|[^\\s(){};'\"$=&|,`])+)")
+	psBlank      = regexp.MustCompile("^(?:[ \\t\\r]|`[ \\t]*\\n|#[^\\n]*|(?s:<#.*?#>))+")
+	psHereString = regexp.MustCompile(`^@(['"])[ \t]*\n`)
 )
 
 func (p *psParser) rest() string { return p.source[p.position:] }
@@ -103,7 +104,8 @@ func (p *psParser) statements(closer byte) []psStatement {
 			token := p.token()
 			token.joined = blank == 0 && len(current) > 0
 			// A block or a further clause may begin on the next line.
-			if len(current) == 0 && len(all) > 0 && (token.kind == psBlock || token.is("else", "elseif", "catch", "finally")) {
+			continues := token.kind == psBlock || token.is("else", "elseif", "catch", "finally")
+			if len(current) == 0 && len(all) > 0 && continues {
 				all, current = all[:len(all)-1], all[len(all)-1]
 			}
 			current = append(current, token)

@@ -9,10 +9,10 @@ import (
 
 // sedCommand is one of GNU sed's s, a, i, c and d, with at most one address.
 type sedCommand struct {
-	address *regexp.Regexp
+	address *matcher
 	line    int // 0 for any, -1 for the last
 	verb    byte
-	search  *regexp.Regexp
+	search  *matcher
 	text    string // to add, or the template of a replacement
 	global  bool
 }
@@ -55,43 +55,58 @@ func parseSedCall(args []string) sedCall {
 	return call
 }
 
-func (s *shell) sed(t *trial, args []string) {
+// sed tells whether it followed the call.
+func (s *shell) sed(t *trial, args []string) bool {
 	call := parseSedCall(args)
+	commands, followed := s.parseSed(call.script, call.extended)
+	followed = followed && !call.rare
 	if !call.inPlace {
-		edited, ok := s.runSed(call, s.readAll(t, call.files))
-		if !ok {
-			edited = unknown
+		edited, ok := s.runSed(commands, s.readAll(t, call.files))
+		if followed && ok {
+			s.print(t, edited)
 		}
-		s.print(t, edited)
-		return
+		return followed && ok
 	}
 	for _, file := range call.files {
-		name := t.absolute(file)
-		text := s.readFile(t, name)
-		edited, ok := s.runSed(call, text)
-		switch {
-		case ok && edited != text && text != unknown:
-			t.set(fileSlot(name), scalar(edited))
-		case name == bootstrapPath || isKubeletUnitFile(name):
-			// The edit may concern a line of the AMI's that we do not have.
-			s.doubts = append(s.doubts, mentionedFlags(call.script))
-		case !ok && text != unknown:
-			t.world = s.mayChange(t.world, fileSlot(name))
+		s.editInPlace(t, t.absolute(file), call.script, commands, followed)
+	}
+	// What is not followed may be w or e, which write other files and run commands.
+	if !followed && mentions(call.script, "w ", "e ", "/e") {
+		s.foreignProgram(t, []string{"sed", call.script})
+	}
+	return true
+}
+
+func (s *shell) editInPlace(t *trial, name, script string, commands []sedCommand, followed bool) {
+	text := s.readFile(t, name)
+	edited, ok := s.runSed(commands, text)
+	switch role := roleOf(name); {
+	case role != otherFile && followed && known(name):
+		s.edits = append(s.edits, sedEdit(role, script, commands))
+	case name == bootstrapPath && (!followed || !ok || edited == text):
+		s.patchedElsewhere(script, followed)
+	case followed && ok && known(name):
+		s.writeFile(t, name, edited, false)
+	default:
+		s.mayWrite(t, name)
+		if !known(name) {
+			s.possibleFlags = append(s.possibleFlags, s.mentionedFlags(script))
 		}
 	}
 }
 
-func (s *shell) runSed(call sedCall, text string) (edited string, ok bool) {
-	if call.rare {
-		return "", false
-	}
-	commands, ok := s.parseSed(call.script, call.extended)
-	if !ok {
-		return "", false
-	}
+// runSed fails where the result depends on text that is not known.
+func (s *shell) runSed(commands []sedCommand, text string) (edited string, ok bool) {
 	// Past its opening lines, the outline's line numbers are not the script's.
 	const trueLines = 5
-	if strings.Contains(text, startCommand) && slices.ContainsFunc(commands, func(c sedCommand) bool { return c.line > trueLines }) {
+	isOutline := strings.Contains(text, startCommand)
+	for _, c := range commands {
+		hasAddress := c.address != nil || c.line != 0
+		if isOutline && (c.line > trueLines || c.line < 0 && c.verb != 'a') || !isOutline && hasAddress && !known(text) {
+			return "", false
+		}
+	}
+	if !s.spend(len(text)*regexpCost) || unknownLine.MatchString(text) || strings.Contains(text, imageMark) {
 		return "", false
 	}
 	var out strings.Builder
@@ -101,16 +116,22 @@ func (s *shell) runSed(call sedCall, text string) (edited string, ok bool) {
 		rest -= len(line)
 		out.WriteString(s.editLine(commands, strings.TrimSuffix(line, "\n"), number, rest == 0))
 	}
+	if !strings.HasSuffix(text, "\n") {
+		// sed adds no line end that its input lacked, except before text that it appends.
+		isPlain := !slices.ContainsFunc(commands, func(c sedCommand) bool { return c.verb != 's' })
+		return strings.TrimSuffix(out.String(), "\n"), isPlain
+	}
 	return out.String(), s.err == nil
 }
 
 func (s *shell) editLine(commands []sedCommand, line string, number int, last bool) string {
 	var before, after strings.Builder
 	for _, c := range commands {
-		if !s.spend(itemCost + len(c.text) + len(line)*(matchCost(c.address)+matchCost(c.search))) {
+		if !s.spend(itemCost + len(c.text) + len(line)) {
 			return ""
 		}
-		if c.line > 0 && c.line != number || c.line < 0 && !last || c.address != nil && !c.address.MatchString(line) {
+		isOtherLine := c.line > 0 && c.line != number || c.line < 0 && !last
+		if isOtherLine || c.address != nil && !s.matchString(c.address, line) {
 			continue
 		}
 		switch c.verb {
@@ -123,45 +144,20 @@ func (s *shell) editLine(commands []sedCommand, line string, number int, last bo
 		case 'd':
 			return before.String() + after.String()
 		case 's':
-			line = s.replace(c, line)
+			line = s.replaceMatches(c.search, line, c.text, c.global)
 		}
 	}
 	return before.String() + line + "\n" + after.String()
 }
 
-func matchCost(re *regexp.Regexp) int {
-	if re == nil {
-		return 0
-	}
-	return 8 * len(re.String())
-}
-
-func (s *shell) replace(c sedCommand, line string) string {
-	count := 1
-	if c.global {
-		// Each match may scan the rest of the line.
-		if count = -1; !s.spend(len(line) * len(line) / itemCost) {
-			return ""
-		}
-	}
-	var out []byte
-	end := 0
-	for _, match := range c.search.FindAllStringSubmatchIndex(line, count) {
-		if !s.spend(itemCost + len(c.text) + strings.Count(c.text, "$")*(match[1]-match[0])) {
-			return ""
-		}
-		out = c.search.ExpandString(append(out, line[end:match[0]]...), c.text, line, match)
-		end = match[1]
-	}
-	return string(out) + line[end:]
-}
-
 var (
-	sedLineAddress = regexp.MustCompile(`^(\d+|\$)`)
-	sedFlags       = regexp.MustCompile(`^(g?)[ \t]*(;|\n|$)`)
+	escapedCharacter = regexp.MustCompile(`(?s)\\(.)`)
+	sedLineAddress   = regexp.MustCompile(`^([1-9]\d{0,8}|\$)`)
+	sedFlags         = regexp.MustCompile(`^(g?)[ \t]*(;|\n|$)`)
 )
 
 func (s *shell) parseSed(script string, extended bool) (commands []sedCommand, ok bool) {
+	s.spend(len(script) * regexpCost)
 	for s.spend(stepCost) {
 		if script = strings.TrimLeft(script, " \t\n;"); script == "" {
 			return commands, true
@@ -210,14 +206,15 @@ func cutUnescaped(text string, delimiter byte) (before, after string, found bool
 	return text, "", false
 }
 
-func unescapeSed(character string) string {
-	switch character {
-	case "n":
-		return "\n"
-	case "t":
-		return "\t"
+// unescapeSed takes a backslash and the character after it.
+func unescapeSed(escape string) string {
+	if strings.ContainsAny(escape, "acdforvxLUluE") {
+		return unknown // a character by its code, or a change of case
 	}
-	return character
+	if escape == `\n` || escape == `\t` {
+		return unescape(escape)
+	}
+	return escape[1:]
 }
 
 func cutSedText(script string) (text, rest string) {
@@ -226,7 +223,7 @@ func cutSedText(script string) (text, rest string) {
 		script = strings.TrimPrefix(after, "\n")
 	}
 	text, rest, _ = cutUnescaped(script, '\n')
-	return escapedCharacter.ReplaceAllStringFunc(text, func(escape string) string { return unescapeSed(escape[1:]) }), rest
+	return escapedCharacter.ReplaceAllStringFunc(text, unescapeSed), rest
 }
 
 var sedReplacementToken = regexp.MustCompile(`(?s)\\.|[&$]`)
@@ -248,31 +245,33 @@ func (s *shell) cutSubstitution(c *sedCommand, script string, extended bool) (re
 			return "$$"
 		case strings.ContainsAny(last, "0123456789"):
 			return "${" + last + "}"
-		case strings.ContainsAny(last, "LUluE"):
+		case !known(unescapeSed(token)):
 			ok = false
 		}
-		return unescapeSed(token[1:])
+		return unescapeSed(token)
 	})
 	return script[len(flags[0]):], ok
 }
 
-// cutRegexp gives nil for an expression that Go cannot match as sed would.
-func (s *shell) cutRegexp(script string, delimiter byte, extended bool) (*regexp.Regexp, string) {
+// cutRegexp gives nil for an expression that Go may not match as sed would.
+func (s *shell) cutRegexp(script string, delimiter byte, extended bool) (*matcher, string) {
 	expr, rest, closed := cutUnescaped(script, delimiter)
-	if !closed || expr == "" || strings.Contains(expr, `\<`) || strings.Contains(expr, `\>`) {
+	if !closed || expr == "" || delimiter != '/' && strings.Contains(expr, `\`+string(delimiter)) {
 		return nil, ""
 	}
 	if !extended {
 		expr = extendRegexp(expr, delimiter)
 	}
-	// A counted repeat costs more to match than its length, by which matches are paid for.
-	if countedRepeat.MatchString(expr) {
+	if differsFromSed.MatchString(expr) {
 		return nil, ""
 	}
-	return s.compile(expr, 0), rest
+	return s.compile(expr), rest
 }
 
-var countedRepeat = regexp.MustCompile(`(^|[^\\])\{\d`)
+// differsFromSed finds escapes that mean something else to Go, a backslash in brackets, a lazy
+// repeat, a flag and a counted repeat.
+var differsFromSed = regexp.MustCompile(
+	`\\[^bnstwSW[:punct:] ]|\\[<>'` + "`" + `]|(^|[^\\])\[[^\]]*\\|[*+?(]\?|(^|[^\\])\{[\d,]`)
 
 // extendRegexp rewrites a basic regular expression, in which a backslash turns most operators on
 // and ^ and $ are anchors only at the ends.

@@ -1,13 +1,7 @@
 package userdata
 
 import (
-	"errors"
-	"io"
-	"path"
-	"regexp"
-	"runtime"
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -19,108 +13,14 @@ type shell struct {
 	input  string // standard input
 	output *slot  // where standard output goes, if that is of interest
 	level  int    // of scripts within scripts
+	isPart bool   // cloud-init started this process
+	tested bool   // the script asks for the status of what is running, so set -e does not apply
 	exited outcome
 	frame  *frame
 	loops  []*loop
-}
 
-// frame is a running function or sourced file.
-type frame struct {
-	caller   *frame
-	body     *syntax.Stmt
-	locals   []slot
-	returned outcome
-}
-
-var shellName = regexp.MustCompile(`^(ba|da|a|k|z)?sh$`)
-
-// isShellScript is true also of a script that names no interpreter.
-func isShellScript(script string) bool {
-	line, _, _ := strings.Cut(strings.TrimLeft(script, " \t\n"), "\n")
-	interpreter, ok := strings.CutPrefix(line, "#!")
-	return !ok || slices.ContainsFunc(strings.Fields(interpreter), func(word string) bool {
-		return shellName.MatchString(path.Base(word))
-	})
-}
-
-// shallowReader fails once its caller's stack is deep. The shell parser recurses without limit,
-// reads a kilobyte at a time, and offers no other way to stop it before the stack overflows.
-type shallowReader struct{ io.Reader }
-
-func (r shallowReader) Read(p []byte) (int, error) {
-	const maxFrames = 20 * maxDepth
-	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
-		return 0, errTooComplex
-	}
-	return r.Reader.Read(p)
-}
-
-// thinComments blanks the tail of a long run of comments, since the parser recurses for each.
-func thinComments(script string) string {
-	var thinned strings.Builder
-	run := 0
-	for line := range strings.Lines(script) {
-		if text := strings.TrimSpace(line); isPlainComment(text) {
-			if run++; run > maxDepth {
-				line = "\n"
-			}
-		} else if text != "" {
-			run = 0
-		}
-		thinned.WriteString(line)
-	}
-	return thinned.String()
-}
-
-// parse reports a syntax error only in a script that could have mattered.
-func (s *shell) parse(script string) (statements []*syntax.Stmt, ok bool) {
-	if s.level > maxLevels {
-		s.fail(errTooDeep)
-	}
-	if !s.affordTree(script) {
-		return nil, false
-	}
-	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(thinComments(mask(foreignVariable, script)))}, "")
-	if err == nil {
-		return file.Stmts, true
-	}
-	line := 0
-	if located, ok := errors.AsType[syntax.ParseError](err); ok {
-		line = int(located.Pos.Line())
-	} else if located, ok := errors.AsType[syntax.LangError](err); ok {
-		line = int(located.Pos.Line())
-	}
-	if errors.Is(err, errTooComplex) {
-		s.fail(errTooComplex)
-	} else if concernsKubelet(script) {
-		s.fail(syntaxError("shell script", line, "invalid syntax"))
-	}
-	return nil, false
-}
-
-// execute runs a script as a new process, which inherits only what is exported.
-func (s *shell) execute(w world, script string, args []string) outcome {
-	if !w.reached() || !s.spend(len(script)) || !isShellScript(script) {
-		return either(w)
-	}
-	return s.subshell(w, func(child *shell) outcome {
-		child.level++
-		statements, ok := child.parse(script)
-		if !ok {
-			return either(w)
-		}
-		return child.list(s.set(s.inherit(w), arguments, list(args)), statements)
-	})
-}
-
-// subshell keeps, of what run changes, only what outlives a process.
-func (s *shell) subshell(w world, run func(child *shell) outcome) outcome {
-	child := &shell{boot: s.boot, input: s.input, output: s.output, level: s.level}
-	child.frame = &frame{caller: s.frame}
-	ended := run(child)
-	return s.merge(s.merge(ended, child.exited), child.frame.returned).then(func(after world) world {
-		return world{w.process, after.machine}
-	})
+	exitTraps  []string // handlers that may run when the process ends
+	otherTraps []string // handlers that may run before any statement
 }
 
 func (s *shell) list(w world, statements []*syntax.Stmt) outcome {
@@ -131,36 +31,81 @@ func (s *shell) list(w world, statements []*syntax.Stmt) outcome {
 	return result
 }
 
+// condition runs statements whose status the script asks for.
+func (s *shell) condition(w world, statements ...*syntax.Stmt) outcome {
+	tested := s.tested
+	s.tested = true
+	defer func() { s.tested = tested }()
+	return s.list(w, statements)
+}
+
 func (s *shell) statement(w world, statement *syntax.Stmt) outcome {
 	defer s.ascend()
 	if !s.descend() || !w.reached() {
 		return outcome{}
 	}
-	if statement.Background {
-		foreground := *statement
-		foreground.Background = false
-		return either(s.anyStatus(s.subshell(w, func(child *shell) outcome { return child.statement(w, &foreground) })))
+	plain := *statement
+	switch {
+	case statement.Background:
+		plain.Background = false
+		return outcome{ok: s.inBackground(w, []*syntax.Stmt{&plain})}
+	case statement.Negated:
+		plain.Negated = false
+		return s.condition(w, &plain).negated()
 	}
-	var result outcome
-	if len(statement.Redirs) == 0 {
-		result = s.command(w, statement.Cmd)
-	} else {
-		result = s.each(w, func(t *trial) outcome { return s.redirected(t, statement) })
+	result := s.each(s.mayRunTraps(w, s.otherTraps), func(t *trial) outcome { return s.redirected(t, statement) })
+	if s.tested || !triggersErrexit(statement.Cmd) {
+		return result
 	}
-	if statement.Negated {
-		return result.negated()
+	return s.exitOnFailure(result)
+}
+
+// triggersErrexit is false of the constructs that only hand on the status of a command inside.
+func triggersErrexit(command syntax.Command) bool {
+	switch c := command.(type) {
+	case *syntax.Block, *syntax.IfClause, *syntax.CaseClause, *syntax.WhileClause, *syntax.ForClause:
+		return false
+	case *syntax.BinaryCmd:
+		return c.Op != syntax.AndStmt && c.Op != syntax.OrStmt
+	}
+	return true
+}
+
+// exitOnFailure is set -e.
+func (s *shell) exitOnFailure(result outcome) outcome {
+	options := result.failed.options(errexit)
+	switch {
+	case !slices.ContainsFunc(options, value.isSet):
+		return result
+	case result.ok.reached():
+		s.mayExit(result.failed)
+	default:
+		s.exited = s.merge(s.exited, outcome{failed: s.abandon(result.failed)})
+	}
+	if len(options) == 1 {
+		result.failed = world{}
 	}
 	return result
 }
 
-func (s *shell) command(w world, command syntax.Command) outcome {
+// mayExit allows for a failure that ends the process. One that would end a whole part of the user
+// data before the kubelet starts is a failed boot, which we do not forecast.
+func (s *shell) mayExit(w world) {
+	if !s.isPart || launched(w, kubeletFlags) {
+		s.exited = s.merge(s.exited, outcome{failed: s.abandon(w)})
+	}
+}
+
+// compound runs any command but a simple one.
+func (s *shell) compound(t *trial, command syntax.Command) outcome {
+	w := t.world
 	switch c := command.(type) {
-	case *syntax.CallExpr:
-		return s.each(w, func(t *trial) outcome { return s.simpleCommand(t, c) })
+	case nil: // only redirections, as in $(<file)
+		s.print(t, unknown)
 	case *syntax.DeclClause:
-		return s.each(w, func(t *trial) outcome { return s.declare(t, c) })
+		return s.declare(t, c)
 	case *syntax.TestClause:
-		return s.each(w, func(t *trial) outcome { return s.testExpression(t, c.X).outcome(t) })
+		return s.testExpression(t, c.X).outcome(t)
 	case *syntax.Block:
 		return s.list(w, c.Stmts)
 	case *syntax.Subshell:
@@ -170,38 +115,39 @@ func (s *shell) command(w world, command syntax.Command) outcome {
 	case *syntax.IfClause:
 		return s.ifClause(w, c)
 	case *syntax.CaseClause:
-		return s.each(w, func(t *trial) outcome { return s.caseClause(t, c) })
+		return s.caseClause(t, c)
 	case *syntax.WhileClause:
 		return s.whileClause(w, c)
 	case *syntax.ForClause:
-		return s.each(w, func(t *trial) outcome { return s.forClause(t, c) })
+		return s.forClause(t, c)
 	case *syntax.FuncDecl:
-		if c.Name != nil {
-			w = s.set(w, slot{functionKind, c.Name.Value}, value{body: c.Body})
-		}
+		s.define(t, c)
+		return outcome{ok: t.world}
 	case *syntax.TimeClause:
 		if c.Stmt != nil {
 			return s.statement(w, c.Stmt)
 		}
 	case *syntax.ArithmCmd, *syntax.LetClause:
-		w = s.forgetArithmetic(w, c)
+		s.arithmetic(t, c)
+	default:
+		return s.unseenCode(t, []string{unknown, s.textOf(c)})
 	}
-	return either(w)
+	return either(t.world)
 }
 
 func (s *shell) binary(w world, c *syntax.BinaryCmd) outcome {
 	switch c.Op {
 	case syntax.AndStmt:
-		left := s.statement(w, c.X)
+		left := s.condition(w, c.X)
 		if !isTest(c.X) {
 			left.failed = s.abandon(left.failed)
 		}
 		return s.merge(s.statement(left.ok, c.Y), outcome{failed: left.failed})
 	case syntax.OrStmt:
-		left := s.statement(w, c.X)
+		left := s.condition(w, c.X)
 		return s.merge(outcome{ok: left.ok}, s.statement(left.failed, c.Y))
 	}
-	return s.pipe(w, c.X, c.Y)
+	return s.pipe(w, c)
 }
 
 // isTest tells a question from a step that can fail.
@@ -210,7 +156,7 @@ func isTest(statement *syntax.Stmt) bool {
 	case *syntax.BinaryCmd:
 		return isTest(c.Y)
 	case *syntax.CallExpr:
-		return len(c.Args) > 0 && slices.Contains([]string{"[", "test", "grep"}, c.Args[0].Lit())
+		return len(c.Args) > 0 && slices.Contains([]string{"[", "test", "grep", "command", "which"}, c.Args[0].Lit())
 	case *syntax.TestClause, *syntax.ArithmCmd:
 		return true
 	}
@@ -219,8 +165,8 @@ func isTest(statement *syntax.Stmt) bool {
 
 func (s *shell) ifClause(w world, c *syntax.IfClause) outcome {
 	var result outcome
-	for ; c != nil; c = c.Else {
-		condition := s.list(w, c.Cond)
+	for ; c != nil && w.reached(); c = c.Else {
+		condition := s.condition(w, c.Cond...)
 		result = s.merge(result, s.list(condition.ok, c.Then))
 		w = condition.failed
 	}
@@ -232,7 +178,7 @@ func (s *shell) caseClause(t *trial, c *syntax.CaseClause) outcome {
 	matches := make([]truth, len(c.Items))
 	for i, item := range c.Items {
 		for _, pattern := range item.Patterns {
-			matches[i] = max(matches[i], s.matches(t, subject, pattern))
+			t.perhaps(func() { matches[i] = max(matches[i], s.matches(t, subject, pattern)) })
 		}
 	}
 	var result outcome
@@ -258,47 +204,4 @@ func (s *shell) caseClause(t *trial, c *syntax.CaseClause) outcome {
 		}
 	}
 	return s.merge(result, outcome{ok: s.join(untested, falling)})
-}
-
-// callFunction does not follow a function into itself: that is a retry, whose rounds are alike.
-func (s *shell) callFunction(w world, body *syntax.Stmt, args []string) outcome {
-	for f := s.frame; f != nil; f = f.caller {
-		if f.body == body {
-			return either(w)
-		}
-	}
-	f := &frame{caller: s.frame, body: body, locals: []slot{arguments}}
-	return s.within(w, f, func() outcome { return s.statement(s.set(w, arguments, list(args)), body) })
-}
-
-// within runs in a frame, and then gives the frame's local variables their values from before.
-func (s *shell) within(before world, f *frame, run func() outcome) outcome {
-	s.frame = f
-	ended := run()
-	s.frame = f.caller
-	return s.restore(s.merge(ended, f.returned), before, f.locals)
-}
-
-func (s *shell) restore(result outcome, before world, slots []slot) outcome {
-	return result.then(func(w world) world {
-		for _, local := range slots {
-			w = s.set(w, local, before.options(local)...)
-		}
-		return w
-	})
-}
-
-// source runs code in this process. Code that cannot be seen may set any variable.
-func (s *shell) source(w world, script string) outcome {
-	s.level++
-	defer func() { s.level-- }()
-	statements, ok := s.parse(script)
-	result := s.list(w, statements)
-	for line := range strings.Lines(script) {
-		ok = ok && strings.TrimSpace(line) != unknown
-	}
-	if !ok {
-		return either(s.anyStatus(result)).then(s.forgetVariables)
-	}
-	return result
 }

@@ -37,7 +37,7 @@ func (b *boot) unpack(data []byte, contentType string, level int) {
 	if level > maxLevels {
 		b.fail(errTooDeep)
 	}
-	if !b.spend(len(data)) {
+	if !b.spend(len(data) * scanCost) {
 		return
 	}
 	if isGzip(data) {
@@ -123,9 +123,10 @@ func (b *boot) file(text, contentType string) {
 		b.os = Linux
 		b.addCloudConfig(text)
 	case typeInclude:
-		b.doubts = append(b.doubts, unknown)
+		b.includesMore = true
 	case typeTemplate:
-		b.doubts = append(b.doubts, mentionedFlags(mask(substitution, text)))
+		b.possibleFlags = append(b.possibleFlags, b.mentionedFlags(mask(substitution, text)))
+		b.namesBootstrap = b.namesBootstrap || strings.Contains(withoutComments(text), bootstrapName)
 	case typeBottlerocket:
 		b.bottlerocket = text
 	case typeWindows:

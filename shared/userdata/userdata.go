@@ -108,11 +108,10 @@ func Parse(data []byte) (Node, error) { return ParseFor(data, AnySystem) }
 func ParseFor(data []byte, system System) (Node, error) {
 	b := &boot{system: system}
 	b.unpack(data, "", 0)
-	node := b.register().node()
+	node := b.read()
 	if b.err != nil {
 		return Node{}, fmt.Errorf("read user data: %w", b.err)
 	}
-	node.OS, node.LocalStorage = b.os, b.localStorage
 	return node, nil
 }
 

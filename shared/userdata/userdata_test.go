@@ -33,8 +33,17 @@ func summary(n Node) string {
 	if n.MaxPods != 0 {
 		words = append(words, fmt.Sprint("pods:", n.MaxPods))
 	}
-	if n.LocalStorage {
-		words = append(words, "local")
+	if n.LocalStorage != (n.KubeletDisk != OnRootVolume) {
+		words = append(words, "LocalStorage disagrees")
+	}
+	for _, fatal := range n.Fatal {
+		words = append(words, "fatal:"+strings.Join(fatal.Keys, ","))
+	}
+	if disk := map[KubeletDisk]string{OnInstanceStore: "local", OnUnknownDisk: "disk:?"}[n.KubeletDisk]; disk != "" {
+		words = append(words, disk)
+	}
+	if n.IgnoredBootstrap {
+		words = append(words, "ignored")
 	}
 	return strings.Join(words, " ")
 }
@@ -72,8 +81,9 @@ func multipart(boundary string, parts ...string) string {
 
 func TestParseFillsEveryField(t *testing.T) {
 	got, err := Parse([]byte(script(withFlags(
-		"--node-labels=b=2,a=1,z=$(x),y=$(x) --max-pods=17 "+
-			"--register-with-taints=t=1:NoSchedule,s:NoExecute,t=1:NoExecute,u=$(x):NoSchedule") + " --local-disks raid0")))
+		"--node-labels=b=2,a=1,z=$(x),y=$(x) --max-pods=17 --kube-reserved=ephemeral-storage=2Gi "+
+			"--register-with-taints=t=1:NoSchedule,s:NoExecute,t=1:NoExecute,u=$(x):NoSchedule") +
+		" --local-disks raid0")))
 	want := Node{
 		Labels: map[string]string{"a": "1", "b": "2"},
 		Taints: []fleet.Taint{
@@ -81,7 +91,8 @@ func TestParseFillsEveryField(t *testing.T) {
 			{Key: "t", Value: "1", Effect: fleet.NoExecute},
 			{Key: "t", Value: "1", Effect: fleet.NoSchedule},
 		},
-		MaxPods: 17, UnknownLabels: []string{"y", "z"}, UnknownTaints: []string{"u"}, OS: Linux, LocalStorage: true,
+		MaxPods: 17, UnknownLabels: []string{"y", "z"}, UnknownTaints: []string{"u"}, OS: Linux,
+		LocalStorage: true, KubeletDisk: OnInstanceStore, Reserved: Reserved{Kube: "2Gi"},
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("error %v, difference:\n%s", err, diff)
@@ -110,14 +121,20 @@ func TestOS(t *testing.T) {
 var flagExamples = []example{
 	{"labels add up", script(withFlags("--node-labels=a=1,b=1 --node-labels b=2")), "a=1 b=2"},
 	{"empty values and items", script(withLabels("a,,b=,")), "a= b="},
-	{"the last taint flag wins", script(withFlags("--register-with-taints=a=1:NoSchedule --register-with-taints b:NoExecute")), "b=:NoExecute"},
-	{"an empty taint flag clears", script(withFlags("--register-with-taints=a=$X:NoSchedule --register-with-taints=")), ""},
-	{"an effect stays as written", script(withFlags("--register-with-taints=a=1:NO_SCHEDULE")), "a=1:NO_SCHEDULE"},
+	{"the last taint flag wins",
+		script(withFlags("--register-with-taints=a=1:NoSchedule --register-with-taints b:NoExecute")), "b=:NoExecute"},
+	{"an empty taint flag clears",
+		script(withFlags("--register-with-taints=a=$X:NoSchedule --register-with-taints=")), ""},
+	{"an effect stays as written", script(withFlags("--register-with-taints=a=1:NO_SCHEDULE")),
+		"a=1:NO_SCHEDULE fatal:a"},
 	{"inner quotes", script(withFlags("--node-labels='a=1,b=2' --max-pods '9'")), "a=1 b=2 pods:9"},
-	{"an unclosed quote", script(withFlags("--node-labels=a=1 '--node-labels=b=2")), "a=1 *=? *=?:?"},
+	{"an unclosed quote", script(withFlags("--node-labels=a=1 '--node-labels=b=2")), "*=? a=? *=?:?"},
 	{"a later label settles an unknown one", script(withLabels("a=$X,a=1,b=1,b=$X")), "a=1 b=?"},
-	{"unknown keys", script(withFlags("--node-labels=a=1,$K=2 --register-with-taints=$T")), "a=1 *=? *=?:?"},
-	{"unknown flags", script(withFlags("--node-labels=a=1 $MORE")), "a=1 *=? *=?:?"},
+	{"unknown keys", script(withFlags("--node-labels=a=1,$K=2,b=3 --register-with-taints=$T")), "b=3 *=? a=? *=?:?"},
+	{"a partly unknown key", script(withLabels("a=1,x/a=1,x/$K=2")), "a=1 *=? x/a=?"},
+	{"an unknown tail", script(withLabels("a=1,b=2$MORE,c=r-$R,d=4")), "d=4 *=? a=? b=? c=? *=?:?"},
+	{"an unknown word after a switch", script(withFlags("--node-labels=a=1 --fail-swap-on $MORE")), "*=? a=? *=?:?"},
+	{"unknown flags", script(withFlags("--node-labels=a=1 $MORE --node-labels=b=2")), "b=2 *=? a=? *=?:?"},
 	{"unknown values of other flags", script(withFlags("--node-ip $IP --max-pods=$(calc) --node-labels=a=1")), "a=1"},
 	{"an unknown effect", script(withFlags("--register-with-taints=a=1:$E,a=1:NoSchedule")), "a=?:?"},
 	{"negative max pods", script(withFlags("--max-pods=-3")), ""},

@@ -8,244 +8,211 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// systemVariables are set by the shell or by systemd before a script starts.
-var systemVariables = strings.Fields(`BASH BASHPID BASH_SOURCE BASH_VERSION EUID HOME HOSTNAME HOSTTYPE
-	INSTANCE_ID LANG LINENO LOGNAME MACHTYPE OSTYPE PATH PPID PWD RANDOM SECONDS SHELL SHLVL TERM UID USER _`)
+var (
+	// shellVariables are changed by the shell itself, as are all that start with BASH.
+	shellVariables = strings.Fields(`_ COPROC DIRSTACK EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS HISTCMD LINENO
+		MAPFILE OLDPWD OPTARG OPTIND PIPESTATUS PPID PWD RANDOM REPLY SECONDS SHELLOPTS SHLVL SRANDOM UID`)
+	// inheritedVariables may have a value when a script starts.
+	inheritedVariables = strings.Fields(`HOME HOSTNAME HOSTTYPE INSTANCE_ID INVOCATION_ID LANG LOGNAME MACHTYPE OPTERR
+		OSTYPE PATH PS4 SHELL SUDO_USER TERM USER`)
+)
 
-// mayBeInherited tells whether a variable that the script did not set could have a value.
-func mayBeInherited(t *trial, name string) bool {
-	return slices.Contains(systemVariables, name) || syntax.ValidName(name) && t.get(unseenVariables).isSet()
-}
-
-// startsEmpty is true of the variable that scripts extend without having set it. Any other unset
-// variable is unknown, since it may be a template's.
-func startsEmpty(t *trial, name string) bool {
-	return name == "KUBELET_EXTRA_ARGS" && !mayBeInherited(t, name)
-}
-
+// lookUp gives a variable or a positional parameter.
 func lookUp(t *trial, name string) value {
-	if syntax.ValidName(name) {
-		return t.get(variable(name))
+	if t.get(unmodelled).isSet() || slices.Contains(shellVariables, name) || strings.HasPrefix(name, "BASH") {
+		return scalar(unknown)
 	}
-	args := t.get(arguments)
-	position, err := strconv.Atoi(name)
+	if !syntax.ValidName(name) {
+		return positional(t.get(arguments), name)
+	}
+	switch v := t.get(variable(name)); {
+	case v.isSet() || v.cleared:
+		return v
+	case name == "IFS":
+		return scalar(defaultIFS)
+	case slices.Contains(inheritedVariables, name) || t.get(unseenVariables).isSet():
+		return scalar(unknown)
+	}
+	// Scripts extend this one variable without having set it.
+	return value{cleared: name == "KUBELET_EXTRA_ARGS"}
+}
+
+func positional(args value, name string) value {
+	position, isNumber := naturalNumber(name)
 	switch {
 	case name == "@" || name == "*":
 		return args
-	case name == "#" && args.array:
+	case name == "#" && knownCount(args.elements()):
 		return scalar(strconv.Itoa(len(args.words)))
-	case err != nil || position < 1 || !args.array:
-		return scalar(unknown)
-	case position > len(args.words):
-		return value{}
+	case isNumber && position > 0:
+		return element(args, strconv.Itoa(position-1))
 	}
-	return scalar(args.words[position-1])
+	return scalar(unknown)
 }
 
-// assign keeps the variable's attributes.
-func assign(t *trial, name string, v value) {
+// assign keeps the variable's attributes. The target may be unknown, or an element of an array.
+func assign(t *trial, target string, v value) {
+	name, _, isElement := strings.Cut(target, "[")
+	if !known(name) {
+		t.world = t.budget.forgetVariables(t.world)
+	}
 	if !syntax.ValidName(name) {
 		return
 	}
 	old := t.get(variable(name))
-	if old.opaque {
-		return
-	}
-	v.exported = old.exported || t.get(exportAll).isSet()
-	t.set(variable(name), v)
-}
-
-func export(t *trial, name string, exported bool) {
-	v := t.get(variable(name))
-	v.exported = exported
-	t.set(variable(name), v)
-}
-
-func (s *shell) assignment(t *trial, a *syntax.Assign) {
-	name := a.Name.Value
-	var v value
 	switch {
-	case a.Index != nil:
-		assign(t, name, scalar(unknown))
+	case old.readonly || name == "BASH_ENV" || name == "POSIXLY_CORRECT":
+		t.set(unmodelled, enabled)
+	case old.opaque:
 		return
-	case a.Array != nil:
+	case isElement || old.array && !v.array && v.isSet():
+		v = unknownList
+	}
+	v.exported = old.exported || t.get(allexport).isSet()
+	t.set(variable(name), v)
+}
+
+// assignedValue works out the value that an assignment gives.
+func (s *shell) assignedValue(t *trial, a *syntax.Assign) value {
+	v := scalar(s.literal(t, a.Value))
+	if a.Index != nil {
+		s.arithmetic(t, a.Index)
+		return unknownList
+	}
+	if a.Array != nil {
 		v = list(nil)
-		for _, element := range a.Array.Elems {
-			if element.Index != nil || element.Value == nil {
-				assign(t, name, scalar(unknown))
-				return
+		for _, item := range a.Array.Elems {
+			if item.Index != nil || item.Value == nil {
+				return unknownList
 			}
-			v.words = append(v.words, s.fields(t, element.Value)...)
+			v.words = append(v.words, s.fields(t, item.Value)...)
 		}
-	default:
-		v = scalar(s.literal(t, a.Value))
 	}
-	old := t.get(variable(name))
-	if a.Append && !old.isSet() && mayBeInherited(t, name) {
-		old = scalar(unknown)
+	if !a.Append {
+		return v
 	}
-	switch {
-	case a.Append && v.array:
-		v.words = slices.Concat(old.words, v.words)
-	case a.Append:
-		v.words[0] = old.text() + v.text()
+	old := lookUp(t, a.Name.Value)
+	if v.array {
+		return list(slices.Concat(old.elements(), v.words))
 	}
-	if a.Array == nil && old.array && len(old.words) > 0 {
-		v = list(append(v.words, old.words[1:]...))
-	}
-	assign(t, name, v)
+	return scalar(old.text() + v.text())
 }
 
-// declare is export, local, readonly, declare and typeset.
+// declaration is one name given to declare. Its value is not set if there is no "=".
+type declaration struct {
+	name    string
+	value   value
+	appends bool
+}
+
+// declare is export, local, readonly, declare and typeset. Like any command, it has all its
+// arguments expanded before it acts on the first.
 func (s *shell) declare(t *trial, c *syntax.DeclClause) outcome {
-	variant, options := c.Variant.Value, ""
+	variant := c.Variant.Value
+	options := map[string]string{"export": "-gx", "readonly": "-gr"}[variant]
+	var declarations []declaration
 	for _, a := range c.Args {
-		if a.Name != nil {
-			s.declareOne(t, variant, options, a)
+		switch {
+		case a.Name != nil && a.Naked:
+			declarations = append(declarations, declaration{name: a.Name.Value})
+			continue
+		case a.Name != nil:
+			declarations = append(declarations, declaration{a.Name.Value, s.assignedValue(t, a), a.Append})
 			continue
 		}
 		for _, field := range s.fields(t, a.Value) {
 			name, text, assigns := strings.Cut(field, "=")
 			switch {
-			case strings.HasPrefix(field, "-"):
+			case known(field) && strings.IndexAny(field, "-+") == 0:
 				options += field
 			case !known(name):
-				t.world = s.forgetVariables(t.world)
-			case syntax.ValidName(name):
-				quoted := &syntax.Word{Parts: []syntax.WordPart{&syntax.SglQuoted{Value: text}}}
-				s.declareOne(t, variant, options, &syntax.Assign{Name: &syntax.Lit{Value: name}, Value: quoted, Naked: !assigns})
+				assign(t, unknown, scalar(unknown))
+			case !syntax.ValidName(name) || strings.HasPrefix(text, "("):
+				t.set(unmodelled, enabled)
+			case assigns:
+				declarations = append(declarations, declaration{name: name, value: scalar(joinPieces([]piece{{text: text}}))})
+			default:
+				declarations = append(declarations, declaration{name: name})
 			}
 		}
+	}
+	function := s.frame.function()
+	if strings.Trim(options, "-aAfFgilprux") != "" || variant == "local" && function == nil || variant == "nameref" {
+		t.set(unmodelled, enabled)
+	}
+	if len(declarations) == 0 || strings.ContainsAny(options, "fFp") {
+		s.print(t, unknown)
+		for _, d := range declarations {
+			if f := t.get(functionSlot(d.name)); f.isSet() && strings.Contains(options, "x") {
+				f.exported = true
+				t.set(functionSlot(d.name), f)
+			}
+		}
+		return either(t.world)
+	}
+	for _, d := range declarations {
+		if function != nil && !strings.Contains(options, "g") {
+			function.makeLocal(t, d)
+		} else if variant != "export" && variant != "readonly" && s.frame.hasLocal(d.name) {
+			t.set(unmodelled, enabled) // it sets a global that a local hides
+		}
+		declareOne(t, options, d)
 	}
 	return outcome{ok: t.world}
 }
 
-func (s *shell) declareOne(t *trial, variant, options string, a *syntax.Assign) {
-	if strings.ContainsAny(options, "fFp") {
-		return
+func declareOne(t *trial, options string, d declaration) {
+	if d.value.isSet() {
+		assign(t, d.name, d.value)
 	}
-	name := a.Name.Value
-	isLocal := variant != "export" && variant != "readonly" && !strings.Contains(options, "g") && s.frame.body != nil
-	if isLocal && !slices.Contains(s.frame.locals, variable(name)) {
-		s.frame.locals = append(s.frame.locals, variable(name))
+	v := t.get(variable(d.name))
+	v.exported = v.exported || strings.Contains(options, "x")
+	v.readonly = v.readonly || strings.Contains(options, "r")
+	if strings.Contains(options, "a") && !v.array && strings.HasPrefix(v.text(), "(") {
+		v.words = unknownList.words // bash reads the text as a list
 	}
-	switch {
-	case !a.Naked:
-		s.assignment(t, a)
-	case isLocal:
-		t.set(variable(name), scalar(""))
+	v.array = v.array || strings.Contains(options, "a")
+	if strings.ContainsAny(options, "Ailu") {
+		v = value{words: []string{unknown}, opaque: true, exported: v.exported}
 	}
-	switch {
-	case variant == "export":
-		export(t, name, !strings.Contains(options, "n"))
-		return
-	case strings.Contains(options, "n"):
-		// Assignments to a reference change the variable that it names.
-		t.world = s.mayChange(t.world, variable(t.get(variable(name)).text()))
-		fallthrough
-	case strings.ContainsAny(options, "Aluic"):
-		t.set(variable(name), value{words: []string{unknown}, opaque: true})
-	}
-	if strings.Contains(options, "x") {
-		export(t, name, true)
-	}
+	t.set(variable(d.name), v)
 }
 
 // inherit gives the world as a new process sees it.
-func (s *shell) inherit(w world) world {
+func (b *budget) inherit(w world) world {
+	if slices.ContainsFunc(w.options(unmodelled), value.isSet) {
+		w = b.forgetVariables(w)
+	}
 	slots := map[slot][]value{}
 	for name, options := range w.process.slots {
-		s.spend(itemCost)
+		b.spend(itemCost * len(options))
 		if name == workingDirectory || name == unseenVariables {
 			slots[name] = options
 		}
-		if name.kind != variableKind || !blurred(options).exported {
+		if name == variable("IFS") || name.kind > functionKind || !unknownFor(options).exported {
 			continue
 		}
 		for _, v := range options {
-			if !v.exported || v.array {
+			if !v.exported || v.array || v.cleared {
 				v = value{}
 			}
-			slots[name] = s.union(slots[name], []value{v})
+			v.readonly, v.opaque = false, false
+			slots[name] = b.union(slots[name], []value{v})
 		}
 	}
 	return world{&table{slots}, w.machine}
 }
 
-func (s *shell) forgetVariables(w world) world {
-	slots := map[slot][]value{unseenVariables: {scalar("true")}}
+// forgetVariables allows for code that may have set any variable.
+func (b *budget) forgetVariables(w world) world {
+	slots := map[slot][]value{}
 	for name, options := range w.process.slots {
-		s.spend(itemCost)
-		if name.kind == variableKind && name != arguments {
-			options = s.union(options, []value{blurred(options)})
+		b.spend(itemCost)
+		if name.kind == variableKind {
+			options = b.union(options, []value{unknownFor(options)})
 		}
-		if name != unseenVariables {
-			slots[name] = options
-		}
+		slots[name] = options
 	}
+	slots[unseenVariables] = []value{enabled}
 	return world{&table{slots}, w.machine}
-}
-
-// forgetArithmetic makes the variables that arithmetic assigns to unknown.
-func (s *shell) forgetArithmetic(w world, root syntax.Node) world {
-	syntax.Walk(root, func(node syntax.Node) bool {
-		if node == nil {
-			s.ascend()
-			return true
-		}
-		var target syntax.ArithmExpr
-		switch n := node.(type) {
-		case *syntax.UnaryArithm:
-			if n.Op == syntax.Inc || n.Op == syntax.Dec {
-				target = n.X
-			}
-		case *syntax.BinaryArithm:
-			if op := n.Op.String(); strings.HasSuffix(op, "=") && !slices.Contains([]string{"==", "!=", "<=", ">="}, op) {
-				target = n.X
-			}
-		}
-		if word, ok := target.(*syntax.Word); ok {
-			w = s.set(w, variable(word.Lit()), blurred(w.options(variable(word.Lit()))))
-		}
-		return s.descend()
-	})
-	return w
-}
-
-// setOptions is the set builtin.
-func setOptions(t *trial, args []string) {
-	for i := 0; i < len(args); i++ {
-		arg := args[i]
-		if arg == "--" {
-			t.set(arguments, list(args[i+1:]))
-			return
-		}
-		if !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+") {
-			t.set(arguments, list(args[i:]))
-			return
-		}
-		concernsExport := strings.Contains(arg, "a")
-		if strings.HasSuffix(arg, "o") && i+1 < len(args) {
-			i++
-			concernsExport = concernsExport || args[i] == "allexport"
-		}
-		if concernsExport && arg[0] == '-' {
-			t.set(exportAll, scalar("true"))
-		} else if concernsExport {
-			t.set(exportAll, value{})
-		}
-	}
-}
-
-func shift(t *trial, args []string) {
-	count, err := 1, error(nil)
-	if len(args) > 0 {
-		count, err = strconv.Atoi(args[0])
-	}
-	old := t.get(arguments)
-	if err != nil || !old.array {
-		t.set(arguments, scalar(unknown))
-	} else if count >= 0 && count <= len(old.words) {
-		t.set(arguments, list(old.words[count:]))
-	}
 }

@@ -18,6 +18,7 @@ type slotKind int
 const (
 	variableKind slotKind = iota
 	functionKind
+	hiddenKind // the value that a local variable hides
 	optionKind // of a shell process
 	fileKind   // this and the later kinds outlive a process
 	pipeKind
@@ -30,16 +31,25 @@ type slot struct {
 	name string
 }
 
-func variable(name string) slot { return slot{variableKind, name} }
-func fileSlot(name string) slot { return slot{fileKind, name} }
+func variable(name string) slot     { return slot{variableKind, name} }
+func functionSlot(name string) slot { return slot{functionKind, name} }
+func fileSlot(name string) slot     { return slot{fileKind, name} }
 
 var (
 	arguments        = variable("@")
-	workingDirectory = slot{optionKind, "directory"}
-	exportAll        = slot{optionKind, "allexport"}
-	unseenVariables  = slot{optionKind, "unseen"} // set once code that we cannot see has run in the process
-	kubeletFlags     = slot{launchKind, "flags"}
-	nodeadmSources   = slot{launchKind, "nodeadm"}
+	workingDirectory = variable(".")
+	allexport        = slot{optionKind, "allexport"}
+	errexit          = slot{optionKind, "errexit"}
+	nounset          = slot{optionKind, "nounset"}
+	// unseenVariables is set once code that we cannot see has run in the process.
+	unseenVariables = slot{optionKind, "unseen"}
+	// unmodelled is set once the process uses something that changes the shell's rules, such as an
+	// alias or a name reference. From then on no variable is known, and no pattern is matched.
+	unmodelled = slot{optionKind, "unmodelled"}
+
+	kubeletFlags   = slot{launchKind, "flags"} // the flags, then bootstrap.sh's --local-disks
+	nodeadmSources = slot{launchKind, "nodeadm"}
+	localDisks     = slot{launchKind, "disks"} // the strategy by which a script moved the kubelet's directory
 )
 
 // value is what a slot holds. The zero value is "not set".
@@ -47,13 +57,30 @@ type value struct {
 	words     []string
 	array     bool
 	exported  bool
-	opaque    bool         // a variable whose attributes change what is assigned to it
+	opaque    bool // it stays unknown whatever is written to it
+	cleared   bool // a variable that is certainly not set
+	readonly  bool
+	hidden    bool         // kept while a local variable has its name
 	abandoned bool         // a launch that a failure prevented
 	body      *syntax.Stmt // of a function
 }
 
+var (
+	enabled     = scalar("on")
+	unknownList = list([]string{unknownWords})
+	opaqueValue = value{words: []string{unknown}, opaque: true}
+)
+
 func scalar(text string) value  { return value{words: []string{text}} }
 func list(words []string) value { return value{words: words, array: true} }
+
+// elements gives the value as an array. An unknown value may be an array of any length.
+func (v value) elements() []string {
+	if !v.array && whollyUnknown(v.text()) {
+		return unknownList.words
+	}
+	return v.words
+}
 
 func (v value) isSet() bool { return v.array || len(v.words) > 0 }
 
@@ -74,6 +101,7 @@ func (v value) size() int {
 
 func (v value) equal(o value) bool {
 	return v.array == o.array && v.exported == o.exported && v.opaque == o.opaque &&
+		v.cleared == o.cleared && v.readonly == o.readonly && v.hidden == o.hidden &&
 		v.abandoned == o.abandoned && v.body == o.body && slices.Equal(v.words, o.words)
 }
 
@@ -116,7 +144,7 @@ func (b *budget) set(w world, s slot, options ...value) world {
 		return w
 	}
 	target := w.tableOf(s)
-	b.spend(len((*target).slots) * itemCost)
+	b.spend(stepCost + len((*target).slots)*itemCost)
 	slots := make(map[slot][]value, len((*target).slots)+1)
 	maps.Copy(slots, (*target).slots)
 	slots[s] = b.union(nil, options)
@@ -130,29 +158,50 @@ func (b *budget) set(w world, s slot, options ...value) world {
 func (b *budget) union(options, more []value) []value {
 	options = slices.Clip(options)
 	for _, v := range more {
-		b.spend(v.size() + len(options))
+		b.spend(v.size()*(1+len(options)/itemCost) + len(options))
 		if !slices.ContainsFunc(options, v.equal) {
 			options = append(options, v)
 		}
 	}
 	if len(options) > maxOptions {
-		return []value{blurred(options)}
+		return []value{unknownFor(options)}
 	}
 	return options
 }
 
-// blurred is the unknown value that stands for all of options.
-func blurred(options []value) value {
+// unknownFor gives the unknown value that stands for all of options.
+func unknownFor(options []value) value {
 	v := scalar(unknown)
-	v.exported = slices.ContainsFunc(options, func(o value) bool { return o.exported })
+	for _, option := range options {
+		if option.array {
+			v.words, v.array = unknownList.words, true
+		}
+		v.exported = v.exported || option.exported
+		v.opaque = v.opaque || option.opaque
+	}
 	return v
+}
+
+// slotsOf gives the sorted slots of one kind that may be set.
+func (b *budget) slotsOf(w world, kind slotKind) []slot {
+	if !w.reached() {
+		return nil
+	}
+	var slots []slot
+	for s := range (*w.tableOf(slot{kind: kind})).slots {
+		if b.spend(itemCost) && s.kind == kind && b.spend(itemCost+len(s.name)) {
+			slots = append(slots, s)
+		}
+	}
+	slices.SortFunc(slots, func(x, y slot) int { return strings.Compare(x.name, y.name) })
+	return slots
 }
 
 // mayChange adds unknown to what a slot may hold. The other values stay, so that the keys in them
 // can still be named.
 func (b *budget) mayChange(w world, s slot) world {
 	options := w.options(s)
-	return b.set(w, s, append(slices.Clip(options), blurred(options))...)
+	return b.set(w, s, append(slices.Clip(options), unknownFor(options))...)
 }
 
 func (b *budget) appendText(w world, s slot, text string) world {
@@ -161,7 +210,10 @@ func (b *budget) appendText(w world, s slot, text string) world {
 		if !b.spend(v.size() + len(text)) {
 			return w
 		}
-		options = append(options, scalar(v.text()+text))
+		if repeats := text == unknown && strings.HasSuffix(v.text(), unknown); !v.opaque && !repeats {
+			v = scalar(v.text() + text)
+		}
+		options = append(options, v)
 	}
 	return b.set(w, s, options...)
 }
@@ -177,13 +229,16 @@ func (b *budget) join(x, y world) world {
 	return world{b.joinTables(x.process, y.process), b.joinTables(x.machine, y.machine)}
 }
 
+// sameOptions is a quick test for a slot that has not been set since two worlds parted.
+func sameOptions(x, y []value) bool { return len(x) == len(y) && &x[0] == &y[0] }
+
 func (b *budget) joinTables(x, y *table) *table {
 	if x == y || !b.spend((len(x.slots)+len(y.slots))*itemCost) {
 		return x
 	}
 	slots := make(map[slot][]value, len(x.slots))
 	for s, mine := range x.slots {
-		if theirs := y.options(s); &mine[0] != &theirs[0] || len(mine) != len(theirs) {
+		if theirs := y.options(s); !sameOptions(mine, theirs) {
 			mine = b.union(mine, theirs)
 		}
 		slots[s] = mine
@@ -233,6 +288,8 @@ type trial struct {
 	picks  []pick
 	used   int // how many of picks this attempt has reached
 	spread int // the number of combinations that those stand for
+
+	ranCommand bool // a command substitution ran, and so decides the status of an assignment
 }
 
 type pick struct{ index, of int }
@@ -258,11 +315,12 @@ func (b *budget) each(w world, try func(*trial) outcome) outcome {
 
 func (t *trial) get(s slot) value {
 	options := t.world.options(s)
-	if len(options) == 1 {
+	// Reading pays for one look at the value.
+	if len(options) == 1 && t.budget.spend(options[0].size()) {
 		return options[0]
 	}
 	if t.spread*len(options) > maxOptions || t.budget.err != nil {
-		return blurred(options)
+		return unknownFor(options)
 	}
 	if t.used == len(t.picks) {
 		t.picks = append(t.picks, pick{of: len(options)})
@@ -276,25 +334,26 @@ func (t *trial) get(s slot) value {
 
 func (t *trial) set(s slot, v value) { t.world = t.budget.set(t.world, s, v) }
 
-func (t *trial) absolute(name string) string {
-	if strings.HasPrefix(name, "/") {
-		return path.Clean(name)
-	}
-	directory := t.get(workingDirectory)
-	if !t.budget.spend(directory.size()) {
-		return unknown
-	}
-	return path.Join("/", directory.text(), name)
+// take gives the text in a slot, and empties the slot.
+func (t *trial) take(s slot) string {
+	text := t.get(s).text()
+	t.set(s, value{})
+	return text
 }
 
-// filesIn gives the sorted paths of the files that may have been written in a directory.
-func (t *trial) filesIn(directory string) []string {
-	var names []string
-	for s := range t.world.machine.slots {
-		if t.budget.spend(itemCost+len(s.name)) && s.kind == fileKind && path.Dir(s.name) == directory {
-			names = append(names, s.name)
-		}
+// perhaps makes a change that may or may not happen.
+func (t *trial) perhaps(change func()) {
+	before := t.world
+	change()
+	t.world = t.budget.join(before, t.world)
+}
+
+func (t *trial) absolute(name string) string {
+	if !strings.HasPrefix(name, "/") && !strings.HasPrefix(name, unknown) {
+		name = t.get(workingDirectory).text() + "/" + name
 	}
-	slices.Sort(names)
-	return names
+	if !t.budget.spend(itemCost+len(name)*scanCost) || !known(name) && strings.Contains(name, "..") {
+		return unknown
+	}
+	return path.Clean(name)
 }

@@ -1,0 +1,139 @@
+package userdata
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var (
+	// valueFlags take the next word as their value. After another flag, an unknown word may be a flag.
+	valueFlags = strings.Fields(`--cluster-dns --eviction-hard --hostname-override --kube-reserved --max-pods --node-ip
+		--node-labels --provider-id --register-with-taints --root-dir --system-reserved --v`)
+
+	// An unknown stretch is taken to be one plain value, as in zone=$Z or rack=r-$R. Directly after
+	// a finished value, as in a=b$MORE, it may well bring its own comma or space.
+	openEnded = regexp.MustCompile(`[A-Za-z0-9]` + unknown + `[` + unknown + wordsMark + `]*(,|$)`)
+)
+
+// applyFlags follows the kubelet: label flags add up, and a taint flag replaces every taint so
+// far, the config file's included.
+func (b *budget) applyFlags(k *kubelet, flags string) {
+	if !b.spend(len(flags) * 4 * regexpCost) {
+		return
+	}
+	words := splitFlags(mask(substitution, flags))
+	// The first flag for a reservation replaces the config's whole map, and later ones add to it.
+	var flagged [settingCount]bool
+	reserve := func(s setting, items, prefix string) {
+		if !flagged[s] {
+			k.settings[s], flagged[s] = "0", true
+		}
+		for item := range strings.SplitSeq(items, ",") {
+			if amount, ok := strings.CutPrefix(strings.TrimSpace(item), prefix); ok {
+				k.settings[s] = amount
+			} else if name, _, _ := strings.Cut(strings.ReplaceAll(item, "<", "="), "="); !known(name) {
+				k.settings[s] = unknown
+			}
+		}
+	}
+	for i := 0; i < len(words); i++ {
+		name, value, joined := strings.Cut(words[i], "=")
+		name = strings.ReplaceAll(name, "_", "-")
+		if !joined && i+1 < len(words) && slices.Contains(valueFlags, name) && !strings.HasPrefix(words[i+1], "-") {
+			i++
+			value = words[i]
+		}
+		// Each unknown stretch may concern every key so far.
+		stretches := strings.Count(name+value, unknown)
+		if stretches > 0 && !b.spend(stretches*scanCost*(k.size()+strings.Count(value, ",")*itemCost)) {
+			return
+		}
+		switch name {
+		case "--node-labels":
+			k.applyLabels(value)
+		case "--register-with-taints":
+			k.applyTaints(value)
+		case "--max-pods":
+			k.settings[maxPods] = value
+		case "--kube-reserved":
+			reserve(kubeReserved, value, ephemeralStorage+"=")
+		case "--system-reserved":
+			reserve(systemReserved, value, ephemeralStorage+"=")
+		case "--eviction-hard":
+			reserve(evictionHard, value, nodeFileSystem+"<")
+		case "--root-dir":
+			if strings.TrimRight(value, "/") != kubeletDirectory {
+				k.settings[diskStrategy] = unknown
+			}
+		}
+		if !known(name) || name != "--node-labels" && openEnded.MatchString(value) {
+			k.forgetAll()
+		}
+	}
+}
+
+func (k *kubelet) applyLabels(items string) {
+	for item := range strings.SplitSeq(items, ",") {
+		key, value, _ := strings.Cut(item, "=")
+		k.label(strings.TrimSpace(key), strings.TrimSpace(value))
+		if openEnded.MatchString(value) {
+			k.label(unknown, "")
+			k.forgetTaints()
+		}
+	}
+}
+
+func (k *kubelet) applyTaints(items string) {
+	clear(k.taints)
+	for item := range strings.SplitSeq(items, ",") {
+		pair, effect, _ := strings.Cut(strings.TrimSpace(item), ":")
+		key, value, _ := strings.Cut(pair, "=")
+		k.taint(key, value, effect)
+	}
+}
+
+// splitFlags splits as systemd does for the kubelet's unit: quotes group words and are removed.
+func splitFlags(flags string) []string {
+	var quote rune
+	words := strings.FieldsFunc(strings.Map(func(c rune) rune {
+		switch {
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+			return -1
+		case quote != 0 && c == quote:
+			quote = 0
+			return -1
+		case quote == 0 && unicode.IsSpace(c):
+			return 0
+		}
+		return c
+	}, flags), func(c rune) bool { return c == 0 })
+	// What the kubelet gets after a quote that is never closed depends on systemd's version.
+	if quote != 0 && len(words) > 0 {
+		words[len(words)-1] = unknown
+	}
+	return slices.DeleteFunc(words, func(word string) bool { return word == `\` })
+}
+
+var flagMention = regexp.MustCompile(
+	`--(node-labels|register-with-taints|max-pods|(kube|system)-reserved|eviction-hard|root-dir)[= ]` +
+		`["']?[\w./:,=${}<%` + allMarks + `-]*`)
+
+// mentionedFlags picks the flags that concern us out of text whose effect is not understood.
+func (b *budget) mentionedFlags(text string) string {
+	if !b.spend(len(text) * regexpCost) {
+		return ""
+	}
+	return strings.NewReplacer(`"`, "", "'", "").Replace(strings.Join(flagMention.FindAllString(text, -1), " "))
+}
+
+// allowFlags allows for flags that may or may not be added to the kubelet's.
+func (b *budget) allowFlags(k *kubelet, flags string) {
+	if flags != "" && b.spend(4*k.size()) {
+		other := k.clone()
+		b.applyFlags(other, flags)
+		k.agree(other)
+	}
+}

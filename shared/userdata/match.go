@@ -1,0 +1,79 @@
+package userdata
+
+import (
+	"regexp"
+	"regexp/syntax"
+
+	"mvdan.cc/sh/v3/pattern"
+)
+
+// matcher is a regular expression from the user data. Every use of it is paid for in advance.
+type matcher struct {
+	compiled *regexp.Regexp
+	byteCost int // at worst, each instruction runs for each byte and copies the groups
+}
+
+// compile gives nil for an expression that is unknown, long or invalid.
+func (b *budget) compile(expr string) *matcher {
+	const maxPattern = 1024
+	if len(expr) > maxPattern || !known(expr) || !b.spend(stepCost*(16+len(expr))) {
+		return nil
+	}
+	tree, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil {
+		return nil
+	}
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil || !b.spend(len(program.Inst)*stepCost) {
+		return nil
+	}
+	compiled, err := regexp.Compile(expr)
+	if err != nil {
+		return nil
+	}
+	compiled.Longest()
+	return &matcher{compiled, len(program.Inst) * (scanCost + compiled.NumSubexp())}
+}
+
+const wholeText = pattern.EntireString
+
+func (b *budget) compileGlob(glob string, mode pattern.Mode) *matcher {
+	const maxGlob = 256
+	if len(glob) > maxGlob || !b.spend(len(glob)*len(glob)) {
+		return nil
+	}
+	expr, err := pattern.Regexp(glob, mode)
+	if err != nil {
+		return nil
+	}
+	return b.compile(expr)
+}
+
+func (b *budget) matchString(m *matcher, text string) bool {
+	return b.spend(itemCost+(len(text)+1)*m.byteCost) && m.compiled.MatchString(text)
+}
+
+// replaceMatches replaces the first match, or all. The template is that of regexp.Expand.
+func (b *budget) replaceMatches(m *matcher, text, template string, all bool) string {
+	if !b.matchString(m, text) {
+		return text
+	}
+	count := 1
+	if all {
+		count = len(text) + 1
+	}
+	// The search for each match may scan the rest of the text.
+	if !b.spend(count * (len(text) + 1) / 2 * m.byteCost) {
+		return unknown
+	}
+	var out []byte
+	end := 0
+	for _, match := range m.compiled.FindAllStringSubmatchIndex(text, count) {
+		if !b.spend(itemCost + len(template)*(1+match[1]-match[0])) {
+			return unknown
+		}
+		out = m.compiled.ExpandString(append(out, text[end:match[0]]...), template, text, match)
+		end = match[1]
+	}
+	return string(out) + text[end:]
+}

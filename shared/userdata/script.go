@@ -1,0 +1,147 @@
+package userdata
+
+import (
+	"errors"
+	"io"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// interpreterOptions gives the options on a script's #! line, and tells whether it names a shell
+// that we follow. A script without that line is taken for bash.
+func interpreterOptions(script string) (options []string, isShell bool) {
+	line, _, _ := strings.Cut(strings.TrimLeft(script, " \t\n"), "\n")
+	interpreter, ok := strings.CutPrefix(line, "#!")
+	if !ok {
+		return nil, true
+	}
+	words := strings.Fields(interpreter)
+	i := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "bash" || path.Base(word) == "sh" })
+	return words[i+1:], i >= 0
+}
+
+// shallowReader fails once its caller's stack is deep. The shell parser recurses without limit,
+// reads a kilobyte at a time, and offers no other way to stop it before the stack overflows.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	const maxFrames = 20 * maxDepth
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, errTooComplex
+	}
+	return r.Reader.Read(p)
+}
+
+// thinComments blanks the tail of a long run of comments, since the parser recurses for each.
+func thinComments(script string) string {
+	var thinned strings.Builder
+	run := 0
+	for line := range strings.Lines(script) {
+		if text := strings.TrimSpace(line); isPlainComment(text) {
+			if run++; run > maxDepth {
+				line = "\n"
+			}
+		} else if text != "" {
+			run = 0
+		}
+		thinned.WriteString(line)
+	}
+	return thinned.String()
+}
+
+// parse reports a syntax error only in a script that could have mattered.
+func (s *shell) parse(script string) (statements []*syntax.Stmt, ok bool) {
+	if s.level > maxLevels {
+		s.fail(errTooDeep)
+	}
+	// The parser has buffers of its own, and shallowReader walks the stack.
+	if !s.spend(stepCost*(16+s.depth)) || !s.affordTree(script) {
+		return nil, false
+	}
+	source := strings.NewReader(thinComments(mask(foreignVariable, script)))
+	file, err := syntax.NewParser().Parse(shallowReader{source}, "")
+	if err == nil {
+		s.namesBootstrap = s.namesBootstrap || strings.Contains(s.textOf(file), bootstrapName)
+		return file.Stmts, true
+	}
+	line := 0
+	if located, ok := errors.AsType[syntax.ParseError](err); ok {
+		line = int(located.Pos.Line())
+	} else if located, ok := errors.AsType[syntax.LangError](err); ok {
+		line = int(located.Pos.Line())
+	}
+	if errors.Is(err, errTooComplex) {
+		s.fail(errTooComplex)
+	} else if concernsKubelet(script) {
+		s.fail(syntaxError("shell script", line, "invalid syntax"))
+	}
+	return nil, false
+}
+
+// execute runs a script as a new process, which inherits only what is exported. Options are those
+// of the set builtin.
+func (s *shell) execute(w world, script string, args []string, options ...string) outcome {
+	if !w.reached() || !s.spend(len(script)) {
+		return either(w)
+	}
+	ownOptions, isShell := interpreterOptions(script)
+	return either(s.anyStatus(s.subshell(w, func(child *shell) outcome {
+		child.frame, child.tested, child.isPart = nil, false, s.level == 0
+		return s.each(s.inherit(w), func(t *trial) outcome {
+			if !isShell {
+				child.foreignProgram(t, append([]string{"interpreter", withoutComments(script)}, args...))
+				return either(t.world)
+			}
+			if all := slices.Concat(options, ownOptions); len(all) > 0 {
+				child.setOptions(t, all)
+			}
+			t.set(arguments, list(args))
+			return child.evaluate(t.world, script)
+		})
+	})))
+}
+
+func withoutComments(text string) string {
+	isComment := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
+	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), isComment), "\n")
+}
+
+// evaluate runs code in this process.
+func (s *shell) evaluate(w world, script string) outcome {
+	input := s.input
+	s.input = unknown
+	s.level++
+	defer func() { s.input, s.level = input, s.level-1 }()
+	if statements, ok := s.parse(script); ok {
+		return s.list(w, statements)
+	}
+	return s.each(w, func(t *trial) outcome { return s.unseenCode(t, []string{unknown, script}) })
+}
+
+// subshell keeps, of what run changes, only what outlives a process.
+func (s *shell) subshell(w world, run func(child *shell) outcome) outcome {
+	child := &shell{boot: s.boot, input: s.input, output: s.output, level: s.level, tested: s.tested}
+	own := &frame{caller: s.frame}
+	if s.frame != nil {
+		child.frame = own // return ends the subshell
+	}
+	ended := run(child)
+	ended = s.merge(s.merge(ended, child.exited), own.returned)
+	if len(child.exitTraps) > 0 {
+		ended = either(child.mayRunTraps(s.anyStatus(ended), child.exitTraps))
+	}
+	return ended.then(func(after world) world { return world{w.process, after.machine} })
+}
+
+func (s *shell) mayRunTraps(w world, handlers []string) world {
+	for _, code := range handlers {
+		handler := &shell{boot: s.boot, output: s.output, level: s.level, tested: true}
+		ended := handler.evaluate(w, code)
+		w = s.join(w, s.anyStatus(s.merge(ended, handler.exited)))
+	}
+	return w
+}
