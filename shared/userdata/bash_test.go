@@ -177,6 +177,10 @@ var grammar = map[string]string{
 		truncate -s 0 <file>; . <file>
 		cd DIR; echo <var>=<text> > one.env; . <file>
 		T=$(mktemp); echo <var>=<text> > "$T"; . "$T"
+		e() { export A; }; A=<text> e
+		u() { unset A; }; v() { local A=<text>; u; B=$A; }; v
+		echo 'set -- x' > <file>; . <file> y
+		{ <var>=<text>; } > DIR/absent/x
 		. <(echo <var>=<text>)
 		while IFS== read -r k v; do declare "$k=$v"; done < <file>`,
 	"flags": `"--node-labels=a=$A,b=$B,c=$C --register-with-taints=t=$A:NoSchedule"`,

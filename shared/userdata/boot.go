@@ -91,7 +91,9 @@ func (b *boot) allowServices(w world) world {
 	s := &shell{boot: b, input: unknown}
 	for _, file := range b.slotsOf(w, fileKind) {
 		if strings.HasSuffix(file.name, ".service") && roleOf(file.name) == otherFile {
-			w = b.apply(w, func(t *trial) { s.foreignProgram(t, []string{"systemd", withoutComments(t.get(file).text())}) })
+			w = b.apply(w, func(t *trial) {
+				s.foreignProgram(t, []string{"systemd", withoutComments(t.get(file).text())})
+			})
 		}
 	}
 	return w
@@ -178,7 +180,7 @@ func (b *boot) start(t *trial) *kubelet {
 	if !launch.isSet() {
 		b.applyEksctlFlags(t, k)
 	}
-	b.applyFlags(k, strings.ReplaceAll(launch.text(), wordsMark, ""))
+	b.applyFlags(k, oneWord(launch.text()))
 	if len(launch.words) > 1 {
 		k.useLocalDisks(launch.words[1])
 	}

@@ -40,7 +40,7 @@ var localDisksVariable = variable("LOCAL_DISKS")
 func (s *shell) bootstrap(t *trial, script string, args []string) outcome {
 	s.reachesBootstrap = true
 	s.print(t, unknown)
-	var extra []string
+	var flags []string
 	hasName, mayBeReplaced := false, false
 	before := t.world
 	strategy := ""
@@ -56,7 +56,7 @@ func (s *shell) bootstrap(t *trial, script string, args []string) outcome {
 			s.possibleBootstrapFlags = append(s.possibleBootstrapFlags, strings.TrimPrefix(arg, extraArgsFlag+"="))
 		case arg == extraArgsFlag && i+1 < len(args):
 			i++
-			extra, mayBeReplaced = []string{arg, strings.ReplaceAll(args[i], wordsMark, "")}, false
+			flags, mayBeReplaced = []string{args[i]}, false
 		case strings.HasPrefix(arg, "--") && known(arg) && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--"):
 			if i++; arg == "--local-disks" {
 				strategy = args[i]
@@ -75,13 +75,19 @@ func (s *shell) bootstrap(t *trial, script string, args []string) outcome {
 		return either(t.world)
 	}
 	if mayBeReplaced {
-		extra = []string{extraArgsFlag, strings.Join(extra[min(1, len(extra)):], "") + " " + unknown}
+		flags = append(flags, unknown)
+	}
+	var extra []string
+	if flags != nil {
+		extra = []string{extraArgsFlag, oneWord(strings.Join(flags, " "))}
 	}
 	t.set(localDisksVariable, value{words: []string{strategy}, exported: true})
 	return s.restore(s.execute(t.world, script, extra), before, localDisksVariable)
 }
 
-var bootstrapMention = regexp.MustCompile(`(^|[^\w/.-]|eks/|\./|` + unknown + wordsMark + `?/)bootstrap\.sh|` + extraArgsFlag)
+// bootstrapMention leaves out another program of the same name, such as /opt/app/bootstrap.sh.
+var bootstrapMention = regexp.MustCompile(
+	`(^|[^\w/.-]|eks/|\./|` + unknown + wordsMark + `?/)bootstrap\.sh|` + extraArgsFlag)
 
 // mayLaunch allows for text that may be run in a way that is not followed.
 func (s *shell) mayLaunch(t *trial, text string) {

@@ -56,7 +56,8 @@ var bootstrapExamples = []example{
 		script(`sed -i 's/--node-ip/--node-labels=a=1 &/' /etc/eks/bootstrap.sh`, withLabels("b=2")), "b=2 a=?"},
 	{"an unrelated patch", script(`sed -i '/docker/{n;d}' /etc/eks/bootstrap.sh`, withLabels("b=2")), "b=2"},
 	{"a systemd drop-in",
-		script(`echo 'Environment="X=--register-with-taints=a:NoSchedule"' > /etc/systemd/system/kubelet.service.d/9.conf`,
+		script(`echo 'Environment="X=--register-with-taints=a:NoSchedule"' > `+
+			`/etc/systemd/system/kubelet.service.d/9.conf`,
 			withFlags("--node-labels=b=2 --register-with-taints=c:NoSchedule")), "b=2 a=?:? c=?:?"},
 
 	{"local disks", script(plainCall + " --local-disks raid0"), "local"},

@@ -101,7 +101,8 @@ func TestLimits(t *testing.T) {
 }
 
 func TestALongOrdinaryScriptFitsTheBudget(t *testing.T) {
-	step := "V%[1]d=$(get %[2]d)\nif [ -n \"$V%[1]d\" ]; then echo \"$V%[1]d $V%[2]d\" | tee -a /etc/app.conf; else M%[1]d=1; fi\n" +
+	step := "V%[1]d=$(get %[2]d)\n" +
+		"if [ -n \"$V%[1]d\" ]; then echo \"$V%[1]d $V%[2]d\" | tee -a /etc/app.conf; else M%[1]d=1; fi\n" +
 		"until curl -o /opt/f%[1]d x; do sleep 1; done && echo ok > /opt/done%[1]d || exit 1\n"
 	check(t, []example{{"16 KB", labelled("L=a=1", numbered(step, 100)), "a=1"}})
 }

@@ -27,6 +27,10 @@ func (s *shell) simpleCommand(t *trial, assignments []*syntax.Assign, words []st
 		// If the word is empty, the assignments last.
 		return s.unseenCode(t, words)
 	}
+	outer := s.temporary
+	s.spend(len(outer) * itemCost)
+	s.temporary = slices.Concat(outer, temporary)
+	defer func() { s.temporary = outer }()
 	function := t.get(functionSlot(words[0]))
 	switch {
 	case function.body != nil:
@@ -95,11 +99,11 @@ func (s *shell) builtin(t *trial, words []string) outcome {
 		return either(t.world)
 	case "printf":
 		s.printfCommand(t, args)
-	case "alias", "bind", "compgen", "enable", "fc", "hash", "logout":
+	case "alias", "bind", "compgen", "enable", "fc", "logout":
 		t.set(unmodelled, enabled)
 		return s.unseenCode(t, words)
 	default:
-		if isDeclaration(name) {
+		if isDeclaration(name) || name == "hash" && !hasOnlyOptions(args, "r") {
 			t.set(unmodelled, enabled)
 		}
 		if !known(name) && !strings.Contains(name, "/") {
@@ -283,13 +287,14 @@ func (s *shell) unset(t *trial, args []string) {
 	options := optionLetters(args)
 	for _, name := range operands(args) {
 		old := t.get(variable(name))
+		// Unsetting a caller's local variable brings back the one that it hides.
+		mayUncover := s.frame != nil && s.frame.caller.hasLocal(name) || slices.Contains(s.temporary, variable(name))
 		switch {
 		case !syntax.ValidName(name) && options != "f":
 			assign(t, name, unknownList)
 		case options == "f" || options == "" && !old.isSet() && t.get(functionSlot(name)).isSet():
 			t.set(functionSlot(name), value{})
-		case old.readonly || s.frame.hasLocal(name) || !hasOnlyOptions(args, "v"):
-			// Unsetting a local variable may bring back the one that it hides.
+		case old.readonly || mayUncover || !hasOnlyOptions(args, "v"):
 			t.set(unmodelled, enabled)
 		default:
 			t.set(variable(name), value{cleared: true})

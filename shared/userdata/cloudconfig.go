@@ -99,7 +99,9 @@ func (b *boot) writeCloudFiles(w world) world {
 
 // mountsKubelet looks through the mounts, each of which is the fields of a line of fstab.
 func (c cloudConfig) mountsKubelet() bool {
-	return slices.ContainsFunc(c.Mounts, func(fields []string) bool { return len(fields) > 1 && mayHoldKubelet(fields[1]) })
+	return slices.ContainsFunc(c.Mounts, func(fields []string) bool {
+		return len(fields) > 1 && mayHoldKubelet(fields[1])
+	})
 }
 
 func (b *boot) fileContent(file cloudFile) string {

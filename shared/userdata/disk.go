@@ -51,7 +51,9 @@ func (s *shell) mayMoveKubelet(t *trial, program string, args, names []string) {
 	moves := slices.Contains(names, kubeletDirectory) && program != "rm"
 	if targets := operands(args); (program == "mount" || program == "ln") && len(targets) > 0 {
 		moves = moves || mayHoldKubelet(t.absolute(targets[len(targets)-1]))
-		moves = moves || slices.ContainsFunc(names, func(name string) bool { return known(name) && mayHoldKubelet(name) })
+		for _, name := range names {
+			moves = moves || known(name) && mayHoldKubelet(name)
+		}
 	}
 	s.movesKubelet = s.movesKubelet || moves
 }

@@ -30,7 +30,7 @@ func roleOf(name string) fileRole {
 		return otherFile
 	case mentions(path.Ext(name), "bak", "new", "old", "orig", "tmp"):
 		return otherFile
-	case strings.HasPrefix(name, path.Dir(nodeadmEnvironment)) || mentions(name, "/30-kubelet-extra-args", "/var/snap/"):
+	case mentions(name, path.Dir(nodeadmEnvironment), "/30-kubelet-extra-args", "/var/snap/"):
 		return flagsFile
 	case strings.HasPrefix(name, configDirectory) && isConfig:
 		return configFile
@@ -56,7 +56,8 @@ func (b *boot) editsIn(w world) []edit {
 		isDropIn := role != flagsFile && path.Ext(path.Dir(file.name)) == ".d"
 		for _, v := range w.options(file) {
 			if role != otherFile && v.isSet() {
-				edits = append(edits, edit{role, v.text(), isDropIn || role == unitFile || mentions(v.text(), imageMark)})
+				keepsRest := isDropIn || role == unitFile || strings.Contains(v.text(), imageMark)
+				edits = append(edits, edit{role, v.text(), keepsRest})
 			}
 		}
 	}
@@ -130,8 +131,9 @@ func (s *shell) jq(t *trial, args []string) bool {
 	text := strings.Join(args, "\n")
 	changes := strings.ContainsAny(text, "=+*") || strings.Contains(text, "del") || !known(text)
 	for _, arg := range args {
+		isFile := strings.HasPrefix(arg, "/") || path.Ext(arg) == ".json"
 		// The settings in eksctl's file are read exactly, by applyEksctlConfig.
-		if file := t.absolute(arg); (arg != "" && arg[0] == '/' || path.Ext(arg) == ".json") && file != eksctlExtraConfig.name {
+		if file := t.absolute(arg); isFile && file != eksctlExtraConfig.name {
 			text += "\n" + s.readFile(t, file)
 		}
 	}

@@ -70,14 +70,16 @@ func (s *shell) print(t *trial, text string) {
 // isBootFile is true of the files that configure the node. Only a path that spells out where they
 // are is taken to lead to them: one from mktemp, say, is not.
 func isBootFile(name string) bool {
-	return roleOf(name) != otherFile || strings.HasPrefix(name, "/etc/eks") || strings.HasPrefix(name, "/var/lib/cloud/")
+	return roleOf(name) != otherFile || strings.HasPrefix(name, "/etc/eks") ||
+		strings.HasPrefix(name, "/var/lib/cloud/")
 }
 
 // filesMatching gives the sorted paths of the written files that a partly unknown path may name.
 func (t *trial) filesMatching(partial string) []string {
 	var names []string
 	for _, file := range t.budget.slotsOf(t.world, fileKind) {
-		if t.budget.spend(len(partial)) && mayEqual(partial, file.name) && (isBootFile(partial) || !isBootFile(file.name)) {
+		matches := t.budget.spend(len(partial)) && mayEqual(partial, file.name)
+		if matches && (isBootFile(partial) || !isBootFile(file.name)) {
 			names = append(names, file.name)
 		}
 	}
@@ -136,7 +138,7 @@ func (s *shell) fileTool(t *trial, name string, args []string) bool {
 		return s.jq(t, args)
 	case name == "cat" && hasOnlyOptions(args, ""):
 		s.print(t, s.readAll(t, files))
-	case name == "tee" && hasOnlyOptions(args, "a"):
+	case name == "tee" && slices.Contains([]string{"", "a", "-append"}, optionLetters(args)):
 		for _, file := range files {
 			s.writeFile(t, file, s.input, len(files) < len(args))
 		}
@@ -149,11 +151,13 @@ func (s *shell) fileTool(t *trial, name string, args []string) bool {
 		return ok
 	case (name == "gunzip" || name == "zcat") && len(args) == 0 && isGzip([]byte(s.input)):
 		s.print(t, string(s.gunzip([]byte(s.input))))
-	case (name == "cp" || name == "mv") && len(files) == 2 && hasOnlyOptions(args, "fp") && knownCount(files):
+	case (name == "cp" || name == "mv") && len(files) == 2 && hasOnlyOptions(args, "afp") && knownCount(files):
 		s.copyFile(t, files[0], files[1])
 		if name == "mv" {
 			s.remove(t, t.absolute(files[0]))
 		}
+	case name == "install" && len(args) == 4 && args[0] == "-m" && len(files) == 3 && knownCount(files):
+		s.copyFile(t, files[1], files[2])
 	case name == "rm" && hasOnlyOptions(args, "frR"):
 		for _, file := range files {
 			s.remove(t, t.absolute(file))
@@ -213,7 +217,7 @@ func echo(args []string) string {
 	for ; len(args) > 0 && echoOption.MatchString(args[0]); args = args[1:] {
 		options += args[0]
 	}
-	text := strings.ReplaceAll(strings.Join(args, " "), wordsMark, "")
+	text := oneWord(strings.Join(args, " "))
 	if strings.LastIndex(options, "e") > strings.LastIndex(options, "E") {
 		text = unescape(text)
 	}

@@ -151,8 +151,9 @@ func (s *shell) sourceFile(t *trial, name string, args []string) outcome {
 	if len(args) == 0 {
 		return s.inFrame(nil, func() outcome { return s.evaluate(t.world, script) })
 	}
+	// Whether the caller's arguments come back depends on what the file does with its own.
 	result := s.inFrame(nil, func() outcome { return s.evaluate(s.set(t.world, arguments, list(args)), script) })
-	return s.restore(result, t.world, arguments)
+	return result.then(func(w world) world { return s.set(w, arguments, unknownList) })
 }
 
 func quoteWord(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -14,8 +14,10 @@ func plainExamples() []example {
 		nodeadmExamples, bottlerocketExamples, powerShellExamples, cloudConfigExamples, ordinaryExamples, editExamples)
 }
 
-var fixedWording = regexp.MustCompile(`^read user data: (too complex to follow|more than 1 MiB when unpacked|nested more than 8 levels deep|` +
-	`(shell script|NodeConfig|cloud-config|eksctl kubelet config|Bottlerocket settings|PowerShell|MIME|gzip)(, line \d+)?: [a-zA-Z46 ,'-]+)$`)
+var fixedWording = regexp.MustCompile(`^read user data: (too complex to follow|` +
+	`more than 1 MiB when unpacked|nested more than 8 levels deep|` +
+	`(shell script|NodeConfig|cloud-config|eksctl kubelet config|Bottlerocket settings|PowerShell|MIME|gzip)` +
+	`(, line \d+)?: [a-zA-Z46 ,'-]+)$`)
 
 // checkPromises holds any input to what Node and Parse promise.
 func checkPromises(t *testing.T, data string) {
@@ -26,7 +28,8 @@ func checkPromises(t *testing.T, data string) {
 	if again, _ := Parse([]byte(data)); !cmp.Equal(node, again) {
 		t.Fatalf("two readings differ:\n%s", cmp.Diff(node, again))
 	}
-	if !known(summary(node)) || node.MaxPods < 0 || !slices.IsSorted(node.UnknownLabels) || !slices.IsSorted(node.UnknownTaints) {
+	if !known(summary(node)) || node.MaxPods < 0 ||
+		!slices.IsSorted(node.UnknownLabels) || !slices.IsSorted(node.UnknownTaints) {
 		t.Fatalf("malformed: %+v", node)
 	}
 	for key := range node.Labels {

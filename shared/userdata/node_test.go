@@ -197,7 +197,8 @@ func TestReservationsAndMaxPods(t *testing.T) {
 			want: Reserved{Kube: "0", Eviction: "0"}},
 		{data: script(withFlags("--system-reserved ephemeral-storage=1Gi --system-reserved=cpu=$C " +
 			"--eviction-hard=nodefs.available<5Gi")), want: Reserved{System: "1Gi", Eviction: "5Gi"}},
-		{data: "[settings.kubernetes]\nkube-reserved.ephemeral-storage = '2Gi'\neviction-hard = {'nodefs.available' = '5%'}",
+		{data: "[settings.kubernetes]\nkube-reserved.ephemeral-storage = '2Gi'\n" +
+			"eviction-hard = {'nodefs.available' = '5%'}",
 			want: Reserved{Kube: "2Gi", Eviction: "5%"}},
 		{data: eksctlFiles + `- {path: /etc/eksctl/kubelet-extra.json, content: '` + stated + `'}`,
 			want: Reserved{Kube: "3Gi", Eviction: "15%"}},

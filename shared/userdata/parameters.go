@@ -90,7 +90,7 @@ func listPieces(t *trial, words []string, index string, kind pieceKind) []piece 
 		separator = unknown
 	}
 	if index == "*" && kind == quotedPiece {
-		return []piece{{joinPieces([]piece{{text: strings.Join(words, separator)}}), kind}}
+		return []piece{{oneWord(strings.Join(words, separator)), kind}}
 	}
 	var pieces []piece
 	for i, word := range words {
@@ -179,7 +179,7 @@ func (s *shell) fallbackWord(t *trial, word *syntax.Word, kind pieceKind) []piec
 // transform applies a length, slice, replacement, trim or change of case.
 func (s *shell) transform(t *trial, p *syntax.ParamExp, text string) string {
 	// Other text is unknown, or has a length and a case that depend on the locale.
-	isASCII := s.spend(len(text)*scanCost) && !strings.ContainsFunc(text, func(c rune) bool { return c > unicode.MaxASCII })
+	isASCII := !strings.ContainsFunc(text, func(c rune) bool { return c > unicode.MaxASCII })
 	result := unknown
 	switch {
 	case p.Length:

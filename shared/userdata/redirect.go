@@ -29,7 +29,14 @@ func (s *shell) redirected(t *trial, statement *syntax.Stmt) outcome {
 	} else {
 		// How much of the input each command inside consumes is not followed.
 		s.input = unknown
+		before := t.world
 		result = s.compound(t, statement.Cmd)
+		if s.output != output && s.output != nil {
+			// If the file cannot be opened, nothing inside is assigned.
+			result = result.then(func(w world) world {
+				return world{s.joinTables(before.process, w.process), w.machine}
+			})
+		}
 	}
 	if len(statement.Redirs) > 0 && (s.tested || !s.isPart) && !result.failed.reached() {
 		result.failed = result.ok // a file may fail to open
@@ -122,10 +129,10 @@ func (s *shell) capture(w world, run func(child *shell) outcome) (after world, o
 	})), output
 }
 
-// pipe leaves the status open, since pipefail is not followed.
+// pipe may always fail, since pipefail is not followed.
 func (s *shell) pipe(w world, c *syntax.BinaryCmd) outcome {
 	written, output := s.capture(w, func(child *shell) outcome { return child.statement(w, c.X) })
-	return either(s.anyStatus(s.each(written, func(t *trial) outcome {
+	result := s.each(written, func(t *trial) outcome {
 		input := t.take(output)
 		if c.Op == syntax.PipeAll {
 			input = unknown
@@ -134,7 +141,8 @@ func (s *shell) pipe(w world, c *syntax.BinaryCmd) outcome {
 			child.input = input
 			return child.statement(t.world, c.Y)
 		})
-	})))
+	})
+	return outcome{result.ok, s.anyStatus(result)}
 }
 
 // inBackground runs statements beside the script. When they write their files is not known.

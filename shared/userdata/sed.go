@@ -102,7 +102,8 @@ func (s *shell) runSed(commands []sedCommand, text string) (edited string, ok bo
 	isOutline := strings.Contains(text, startCommand)
 	for _, c := range commands {
 		hasAddress := c.address != nil || c.line != 0
-		if isOutline && (c.line > trueLines || c.line < 0 && c.verb != 'a') || !isOutline && hasAddress && !known(text) {
+		needsTrueLine := c.line > trueLines || c.line < 0 && c.verb != 'a'
+		if isOutline && needsTrueLine || !isOutline && hasAddress && !known(text) {
 			return "", false
 		}
 	}

@@ -19,6 +19,8 @@ type shell struct {
 	frame  *frame
 	loops  []*loop
 
+	temporary []slot // variables that are set for one running command, as in A=1 f
+
 	exitTraps  []string // handlers that may run when the process ends
 	otherTraps []string // handlers that may run before any statement
 }

@@ -31,7 +31,8 @@ var variableExamples = []example{
 	{"an unseen file may set anything", labelled("A=1", ". /opt/site.env", "L=a=$A,b=${B:-2},c=3"), "c=3 a=? b=?"},
 	{"a system profile", labelled("A=1", ". /etc/profile", "L=a=$A,b=${B:-2}"), "a=1 b=?"},
 	{"template variables",
-		script(`/etc/eks/bootstrap.sh ${AWS::StackName} --kubelet-extra-args '--node-labels=a=${Pool},c=3'",b=${var.x}"`), "c=3 a=? b=?"},
+		script(`/etc/eks/bootstrap.sh ${AWS::StackName} --kubelet-extra-args ` +
+			`'--node-labels=a=${Pool},c=3'",b=${var.x}"`), "c=3 a=? b=?"},
 }
 
 var flowExamples = []example{

@@ -45,6 +45,9 @@ func knownCount(words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, wordsMark) })
 }
 
+// oneWord gives text as it is once quoted or assigned.
+func oneWord(text string) string { return strings.ReplaceAll(text, wordsMark, "") }
+
 // mayEqual tells whether partial, of which stretches may be unknown, could turn out to be text.
 func mayEqual(partial, text string) bool {
 	start, _, hasUnknown := strings.Cut(partial, unknown)

@@ -130,7 +130,7 @@ func (s *shell) declare(t *trial, c *syntax.DeclClause) outcome {
 			case !syntax.ValidName(name) || strings.HasPrefix(text, "("):
 				t.set(unmodelled, enabled)
 			case assigns:
-				declarations = append(declarations, declaration{name: name, value: scalar(joinPieces([]piece{{text: text}}))})
+				declarations = append(declarations, declaration{name: name, value: scalar(oneWord(text))})
 			default:
 				declarations = append(declarations, declaration{name: name})
 			}
@@ -155,6 +155,9 @@ func (s *shell) declare(t *trial, c *syntax.DeclClause) outcome {
 			function.makeLocal(t, d)
 		} else if variant != "export" && variant != "readonly" && s.frame.hasLocal(d.name) {
 			t.set(unmodelled, enabled) // it sets a global that a local hides
+		}
+		if slices.Contains(s.temporary, variable(d.name)) {
+			t.set(unmodelled, enabled) // the temporary value may now last
 		}
 		declareOne(t, options, d)
 	}

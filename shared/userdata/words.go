@@ -131,7 +131,7 @@ func joinPieces(pieces []piece) string {
 	for _, p := range pieces {
 		text.WriteString(p.text)
 	}
-	return strings.ReplaceAll(text.String(), wordsMark, "")
+	return oneWord(text.String())
 }
 
 // literal expands a word to one string, as in an assignment.
@@ -218,6 +218,13 @@ var (
 // bracketMark stands for an unquoted [ until its field is complete.
 const bracketMark = "\x00"
 
+func resolveBrackets(field string) string {
+	if !strings.Contains(field, bracketMark) {
+		return field
+	}
+	return strings.ReplaceAll(bracketGlob.ReplaceAllString(field, unknownWords), bracketMark, "[")
+}
+
 // splitFields does the shell's field splitting. It does not follow the rules for empty fields
 // between separators other than white space.
 func splitFields(pieces []piece, ifs string) []string {
@@ -225,10 +232,8 @@ func splitFields(pieces []piece, ifs string) []string {
 	var field strings.Builder
 	started := false
 	endField := func() {
-		if text := field.String(); started && strings.Contains(text, bracketMark) {
-			fields = append(fields, strings.ReplaceAll(bracketGlob.ReplaceAllString(text, unknownWords), bracketMark, "["))
-		} else if started {
-			fields = append(fields, text)
+		if started {
+			fields = append(fields, resolveBrackets(field.String()))
 		}
 		field.Reset()
 		started = false
