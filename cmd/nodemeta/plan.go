@@ -29,7 +29,8 @@ func (c *planCommand) Run(ctx context.Context, t *report.Terminal) error {
 		return err
 	}
 	planned := proposal.Hints(ctx, where, t.Bar("Reading clusters"))
-	document := report.Document{Result: planned.Result}
+	planned.FindNotOptedIn(ctx)
+	document := report.Document{Result: planned.Result, NotOptedIn: planned.NotOptedIn}
 	if c.All {
 		document.Settled = planned.Settled()
 	}

@@ -13,10 +13,14 @@ func TestSampleEvents(t *testing.T) {
 	const gpu, inference, web, system, builders = "eks-gpu-0aa0be2a", "eks-inference-00b8744e", "eks-web-2567a5ec", "eks-system-54b53072", "builders"
 	type hints = map[string]string
 	settled := map[string]hints{
-		gpu: {"label/pool": "gpu", "taint/nvidia.com/gpu": ":NoSchedule"},
+		gpu: {
+			"label/pool":                          "gpu",
+			"label/k8s.amazonaws.com/accelerator": "nvidia-a10g",
+			"taint/nvidia.com/gpu":                ":NoSchedule",
+		},
 		inference: {
 			"label/pool": "inference", "taint/aws.amazon.com/neuron": "true:NoSchedule",
-			"resources/aws.amazon.com/neuron": "1", "resources/aws.amazon.com/neuroncore": "2", "resources/pods": "58",
+			"resources/aws.amazon.com/neuron": "1", "resources/aws.amazon.com/neuroncore": "2", "resources/pods": "59",
 		},
 		web:      {"label/pool": "web"},
 		system:   {"label/pool": "system"},

@@ -135,10 +135,7 @@ func (n *Node) addNodeGroup(nodeGroup fleet.NodeGroup, version Version) {
 	}
 	maps.Copy(n.Labels, nodeGroup.Labels)
 
-	for _, taint := range nodeGroup.Taints {
-		if !ReadsAPITaint(taint) && !slices.Contains(nodeGroup.EmptyTaints, taint) {
-			continue
-		}
+	for _, taint := range APITaints(nodeGroup) {
 		if !version.Has(TranslatesTaintEffects) {
 			taint.Effect = apiEffects[taint.Effect]
 		}

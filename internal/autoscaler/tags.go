@@ -2,6 +2,7 @@ package autoscaler
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,13 +16,11 @@ import (
 // LabelMarker turns any tag whose key holds it into a label, named by what follows. It is meant for EKS's own tags.
 const LabelMarker = "eks:"
 
-// ReadsAPITaint reports whether the autoscaler surely sees a taint of the EKS API. It skips one with no value.
-func ReadsAPITaint(taint fleet.Taint) bool { return taint.Value != "" }
-
-// ResourceHint is the tag value that makes the autoscaler count on a node's allocatable amount.
-// needed is false where it assumes that by itself.
-func ResourceHint(name, allocatable string) (value string, needed bool) {
-	return allocatable, name != pods || allocatable != strconv.Itoa(assumedPods)
+// APITaints are the taints that the autoscaler reads from EKS. It skips one whose value is absent.
+func APITaints(nodeGroup fleet.NodeGroup) []fleet.Taint {
+	return slices.DeleteFunc(slices.Clone(nodeGroup.Taints), func(taint fleet.Taint) bool {
+		return taint.Value == "" && !slices.Contains(nodeGroup.EmptyTaints, taint)
+	})
 }
 
 // Unusable says why Cluster Autoscaler would drop or misread a tag. It is empty for a good hint, and for a tag

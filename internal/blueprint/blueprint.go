@@ -4,8 +4,6 @@
 package blueprint
 
 import (
-	"errors"
-
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/userdata"
 )
@@ -78,12 +76,4 @@ func (g Group) Unsaved() (missing []error) {
 		}
 	}
 	return missing
-}
-
-// Unreadable says why nothing is known of the machine's user data, or is nil.
-func (m Machine) Unreadable() error {
-	if m.TemplateGap.Deleted() {
-		return errors.Join(m.TemplateGap.Err, m.BootError)
-	}
-	return m.BootError
 }

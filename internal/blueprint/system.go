@@ -27,6 +27,24 @@ func SystemOf(amiType, imageName string) userdata.System {
 	return userdata.AnySystem
 }
 
+// AmazonLinux reports whether a machine runs one of EKS's own Amazon Linux images.
+func (g Group) AmazonLinux(m Machine) bool {
+	system := SystemOf(g.NodeGroup.AMIType, m.Image.Name)
+	return system == userdata.AL2System || system == userdata.AL2023System
+}
+
+// Drivers says for which accelerators an image is made.
+type Drivers struct{ Nvidia, Neuron bool }
+
+// Drivers is known only for EKS's own Amazon Linux images. AL2 has one accelerated image, and AL2023 has two.
+func (g Group) Drivers(m Machine) (drivers Drivers, known bool) {
+	name := strings.ToLower(g.NodeGroup.AMIType + " " + m.Image.Name)
+	both := strings.Contains(name, "gpu")
+	drivers.Nvidia = both || strings.Contains(name, "nvidia")
+	drivers.Neuron = both || strings.Contains(name, "neuron")
+	return drivers, g.AmazonLinux(m)
+}
+
 // OS is the operating system of one of the group's machines, or empty if nothing shows it.
 func (g Group) OS(m Machine) userdata.OS {
 	amiType := g.NodeGroup.AMIType
@@ -55,11 +73,13 @@ func plainType(name string) bool {
 	return digit > 0 && slices.Contains(plainFamilies, name[:digit])
 }
 
-// HintsNeedTypes reports whether describing the instance types could add a hint. A hint is the smallest amount
-// among the types, so one type with no accelerator settles that it could not.
+// HintsNeedTypes reports whether describing the instance types could add a hint. A device's hint is the smallest
+// amount among the types, so one type with no accelerator settles that.
 func (g Group) HintsNeedTypes() bool {
 	if len(g.TypeNames) == 0 {
 		return false
 	}
-	return g.Windows() || !slices.ContainsFunc(g.TypeNames, plainType)
+	onInstanceStore := func(m Machine) bool { return m.Boot.KubeletDisk == userdata.OnInstanceStore }
+	return g.Windows() || slices.ContainsFunc(g.Machines, onInstanceStore) ||
+		!slices.ContainsFunc(g.TypeNames, plainType)
 }

@@ -22,6 +22,7 @@ type Source string
 // The sources, strongest first.
 const (
 	FromTag          Source = "node group tag"
+	FromNode         Source = "learned from a Node"
 	FromAPI          Source = "API"
 	FromDeclaration  Source = "declaration"
 	FromUserData     Source = "user data"
@@ -50,6 +51,27 @@ const AnyKey = userdata.AnyKey
 type Unknown struct {
 	Family hinttag.Family
 	Key    string
+	Cause  Cause
+}
+
+// Cause says why something is unknown.
+type Cause int
+
+// The causes.
+const (
+	AtBoot   Cause = iota // user data decides it as the node boots, or cannot be read
+	Missing               // the template, image or instance type is deleted, or was not saved
+	NotShown              // nothing that can be read states it, as with an image that is chosen at launch
+)
+
+// Covers reports whether the unknown may be the label, taint or resource with this name.
+func (u Unknown) Covers(family hinttag.Family, name string) bool {
+	return u.Family == family && (u.Key == name || u.Key == AnyKey)
+}
+
+// MayHave reports whether the node may have a label, taint or resource of this name that the forecast lacks.
+func (n Node) MayHave(family hinttag.Family, name string) bool {
+	return slices.ContainsFunc(n.Unknown, func(u Unknown) bool { return u.Covers(family, name) })
 }
 
 // Keys lists the keys of the unknowns, sorted and once each.
@@ -62,16 +84,25 @@ func Keys(unknowns []Unknown) (keys []string) {
 }
 
 // Node is the next node of a group. It leaves out what follows from the instance type and the zone alone, such as
-// CPU, memory and the well-known labels: those differ between the nodes of one group.
+// CPU, memory, NVIDIA GPUs and the well-known labels: those differ between the nodes of one group.
 type Node struct {
 	Labels    map[string]Fact
 	Taints    []Taint // by source, strongest first; one key may have several
 	Resources map[string]Fact
 
 	Unknown    []Unknown
-	Unreadable error    // why the user data could not be read at all
-	Refused    []string // label keys that make the kubelet exit
+	Unreadable error // why the user data could not be read at all
+
+	Refused []string         // reserved label keys, which make the kubelet exit
+	Fatal   []userdata.Fatal // whatever else in the user data certainly stops the node
+	// IgnoredBootstrap is set when the user data configures bootstrap.sh on a system where that sets nothing.
+	IgnoredBootstrap bool
+	// NoDriver lists the resources of devices that the machine has, and that its image has no driver for.
+	NoDriver []string
 }
+
+// Joins reports whether nothing is known that stops the node from joining its cluster.
+func (n Node) Joins() bool { return len(n.Refused) == 0 && len(n.Fatal) == 0 }
 
 // Of forecasts a group's next node. The declarations are those that nodelabel will apply to it.
 func Of(group blueprint.Group, declarations declared.Set) Node {
@@ -81,6 +112,7 @@ func Of(group blueprint.Group, declarations declared.Set) Node {
 	}
 	node.addLabels(FromDeclaration, declarations.Labels)
 	node.addTaints(FromDeclaration, declarations.Taints)
+	node.addGaps(group)
 	node.addUserData(group.Machines)
 	node.addStorage(group)
 	node.addPods(group.Machines)
@@ -121,10 +153,28 @@ func (n *Node) addTaints(source Source, taints []fleet.Taint) {
 	}
 }
 
-func (n *Node) addUnknown(family hinttag.Family, keys ...string) {
+func (n *Node) addUnknown(cause Cause, family hinttag.Family, keys ...string) {
 	for _, key := range keys {
-		if unknown := (Unknown{family, key}); !slices.Contains(n.Unknown, unknown) {
+		if unknown := (Unknown{family, key, cause}); !slices.Contains(n.Unknown, unknown) {
 			n.Unknown = append(n.Unknown, unknown)
 		}
+	}
+}
+
+// addGaps marks as unknown whatever a missing source could have said.
+func (n *Node) addGaps(group blueprint.Group) {
+	for _, machine := range group.Machines {
+		if machine.TemplateGap.Open() {
+			n.addUnknown(Missing, hinttag.Label, AnyKey)
+			n.addUnknown(Missing, hinttag.Taint, AnyKey)
+			n.addUnknown(Missing, hinttag.Resource, AnyKey)
+		}
+		if machine.ImageGap.Open() {
+			n.addUnknown(Missing, hinttag.Label, osLabel, windowsBuildLabel)
+			n.addUnknown(Missing, hinttag.Resource, AnyKey)
+		}
+	}
+	if group.TypesGap.Open() {
+		n.addUnknown(Missing, hinttag.Resource, AnyKey)
 	}
 }

@@ -1,10 +1,11 @@
 package forecast
 
 import (
+	"slices"
 	"strconv"
 
 	"nodemeta/internal/blueprint"
-	"nodemeta/shared/fleet"
+	"nodemeta/internal/hinttag"
 )
 
 // Pods is the resource that limits how many pods a node runs.
@@ -26,18 +27,14 @@ func (n *Node) addCount(source Source, resource string, count int) {
 	}
 }
 
+// addPods takes the limit only where user data states it. The usual one depends on the CNI's settings.
 func (n *Node) addPods(machines []blueprint.Machine) {
-	n.addCount(FromUserData, Pods, least(machines, func(m blueprint.Machine) int { return m.Boot.MaxPods }))
-}
-
-func (n *Node) addDevices(group blueprint.Group) {
-	efa := least(group.Machines, func(m blueprint.Machine) int { return m.Launch.EFAInterfaces })
-	n.addCount(FromInterfaces, "vpc.amazonaws.com/efa", efa)
-	add := func(resource string, count func(fleet.InstanceType) int) {
-		n.addCount(FromInstanceType, resource, least(group.Types, count))
+	if slices.ContainsFunc(
+		machines,
+		func(m blueprint.Machine) bool { return m.Boot.MaxPodsUnknown || m.BootError != nil },
+	) {
+		n.addUnknown(NotShown, hinttag.Resource, Pods)
+		return
 	}
-	add("aws.amazon.com/neuron", func(t fleet.InstanceType) int { return t.NeuronDevices })
-	add("aws.amazon.com/neuroncore", func(t fleet.InstanceType) int { return t.NeuronCores })
-	add("amd.com/gpu", func(t fleet.InstanceType) int { return t.AMDGPUs })
-	add("habana.ai/gaudi", func(t fleet.InstanceType) int { return t.Gaudis })
+	n.addCount(FromUserData, Pods, least(machines, func(m blueprint.Machine) int { return m.Boot.MaxPods }))
 }

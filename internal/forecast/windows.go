@@ -7,16 +7,21 @@ import (
 	"nodemeta/shared/fleet"
 )
 
+const (
+	osLabel           = "kubernetes.io/os"
+	windowsBuildLabel = "node.kubernetes.io/windows-build"
+)
+
 var windowsBuilds = map[string]string{"2019": "10.0.17763", "2022": "10.0.20348", "2025": "10.0.26100"}
 
 func (n *Node) addWindows(group blueprint.Group) {
 	if !group.Windows() {
 		return
 	}
-	labels := map[string]string{"kubernetes.io/os": "windows"}
+	labels := map[string]string{osLabel: "windows"}
 	build := windowsBuild(group, group.Machines[0])
 	if build != "" && all(group.Machines, func(m blueprint.Machine) bool { return windowsBuild(group, m) == build }) {
-		labels["node.kubernetes.io/windows-build"] = build
+		labels[windowsBuildLabel] = build
 	}
 	n.addLabels(FromAMI, labels)
 

@@ -5,17 +5,22 @@ import (
 	"slices"
 
 	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/blueprint"
 	"nodemeta/internal/forecast"
 	"nodemeta/internal/hinttag"
 	"nodemeta/shared/fleet"
+	"nodemeta/shared/ledger"
 )
 
 // builder takes the sources strongest first. The first to name a key has it.
 type builder struct {
+	node   forecast.Node
+	group  blueprint.Group
+	tags   ledger.State
 	policy Policy
-	others fleet.Tags
-	hints  map[string]Hint
-	set    Set
+
+	hints map[string]Hint
+	set   Set
 }
 
 func (b *builder) add(hint Hint) (added bool) {
@@ -27,7 +32,8 @@ func (b *builder) add(hint Hint) (added bool) {
 }
 
 // addStated takes the hint tags on a node group, which the autoscaler does not read there. They beat the forecast.
-func (b *builder) addStated(nodeGroup fleet.NodeGroup) {
+func (b *builder) addStated() {
+	nodeGroup := b.group.NodeGroup
 	for _, key := range slices.Sorted(maps.Keys(nodeGroup.Tags)) {
 		tag := fleet.Tag{Key: key, Value: nodeGroup.Tags[key]}
 		family, name := hinttag.Split(key)
@@ -35,9 +41,10 @@ func (b *builder) addStated(nodeGroup fleet.NodeGroup) {
 		case autoscaler.Unusable(tag.Key, tag.Value) != "":
 			b.set.Unusable = append(b.set.Unusable, tag)
 		case family.IsHint():
-			inAPI := slices.ContainsFunc(nodeGroup.Taints, func(t fleet.Taint) bool {
-				return t.Key == name && autoscaler.ReadsAPITaint(t)
-			})
+			inAPI := slices.ContainsFunc(
+				autoscaler.APITaints(nodeGroup),
+				func(t fleet.Taint) bool { return t.Key == name },
+			)
 			b.add(Hint{Tag: tag, Source: forecast.FromTag, Unseen: family == hinttag.Taint && !inAPI})
 		}
 	}
@@ -57,7 +64,7 @@ func (b *builder) addTaint(taint forecast.Taint) {
 	hint := Hint{
 		Tag:    fleet.Tag{Key: hinttag.Taint.Key(taint.Key), Value: taint.TagValue()},
 		Source: taint.Source,
-		Unseen: taint.Source != forecast.FromAPI || !autoscaler.ReadsAPITaint(taint.Taint),
+		Unseen: !slices.Contains(autoscaler.APITaints(b.group.NodeGroup), taint.Taint),
 	}
 	if b.add(hint) {
 		return
@@ -77,19 +84,31 @@ func (b *builder) addTaint(taint forecast.Taint) {
 
 // givenByOthers reports whether someone else's tag on the group already tells the autoscaler about the key.
 func (b *builder) givenByOthers(key string) bool {
-	theirs, ok := b.others.Get(key)
+	theirs, ok := b.tags.Others.Get(key)
 	return ok && autoscaler.Unusable(key, theirs.Value) == ""
 }
 
-// findUnusable lists others' unusable hints, apart from those that we are about to adopt.
-func (b *builder) findUnusable() {
-	for _, tag := range b.others {
+// judgeOthers finds others' hints that do harm, apart from those that we are about to adopt.
+// Their label hints are left in peace, since controllers add labels that no forecast shows.
+func (b *builder) judgeOthers() {
+	for _, tag := range b.tags.Others {
 		_, wanted := b.hints[tag.Key]
-		adopted := wanted && b.policy.Adopt
-		if !adopted && autoscaler.Unusable(tag.Key, tag.Value) != "" {
+		family, name := hinttag.Split(tag.Key)
+		switch {
+		case wanted && b.policy.Adopt:
+		case autoscaler.Unusable(tag.Key, tag.Value) != "":
 			b.set.Unusable = append(b.set.Unusable, tag)
+		case family == hinttag.Taint && !wanted && b.lacksTaint(name):
+			b.set.Stale = append(b.set.Stale, tag)
 		}
 	}
+}
+
+// lacksTaint is asked of a key that we do not hint. A taint that we skip on the user's word may be real.
+// One that the autoscaler ignores does no harm.
+func (b *builder) lacksTaint(key string) bool {
+	return !b.node.MayHave(hinttag.Taint, key) && !b.policy.SkipTaints.Match(key) &&
+		!(autoscaler.Setup{}).IgnoresTaint(key)
 }
 
 // settles reports whether a hint, someone else's tag or a skip list answers for what the forecast cannot know.

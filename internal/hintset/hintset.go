@@ -8,9 +8,12 @@ import (
 	"slices"
 
 	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/blueprint"
 	"nodemeta/internal/forecast"
 	"nodemeta/internal/hinttag"
 	"nodemeta/shared/fleet"
+	"nodemeta/shared/ledger"
+	"nodemeta/shared/settings"
 )
 
 // Hint is a wanted tag. Hints never propagate at launch: their keys hold a slash, which metadata tags forbid.
@@ -23,19 +26,34 @@ type Hint struct {
 
 // Set is the hints for a group, and what got in their way.
 type Set struct {
-	Hints []Hint // those that the autoscaler cannot learn from EKS come first, for when not all fit
+	Hints []Hint     // those that the autoscaler cannot learn from EKS come first, for when not all fit
+	Notes fleet.Tags // what we record about them
+
+	// Node is the forecast, corrected by the hint tags on the node group.
+	Node forecast.Node
 
 	Unusable       fleet.Tags // anyone's hints that the autoscaler would drop or misread
+	Stale          fleet.Tags // others' hints for taints that the node lacks
 	SeveralEffects []string   // the keys of taint hints that stand for more than one effect
 	// Unknown is what the forecast cannot know and nothing else settles. A hint tag or a skip list shortens it.
 	Unknown []forecast.Unknown
+	// NoDriver lists the devices that get no hint for lack of a driver, unless something else settles them.
+	NoDriver []string
 }
 
-// For decides a group's hints. The node group is zero for a self-managed group, and others are the tags on the
-// Auto Scaling group that are not ours.
-func For(node forecast.Node, nodeGroup fleet.NodeGroup, others fleet.Tags, policy Policy) Set {
-	b := builder{policy: policy, others: others, hints: map[string]Hint{}}
-	b.addStated(nodeGroup)
+// Of forecasts a group's node and decides its hints. If its ledger cannot be read, no tag counts as ours.
+func Of(group blueprint.Group, s settings.Settings) Set {
+	tags, err := ledger.Read(group.ASG.Tags)
+	if err != nil {
+		tags = ledger.State{Others: group.ASG.Tags}
+	}
+	return For(forecast.Of(group, declarations(group, s)), group, tags, policyOf(s))
+}
+
+// For decides the hints for a node, given the tags that its group has now.
+func For(node forecast.Node, group blueprint.Group, tags ledger.State, policy Policy) Set {
+	b := builder{node: node, group: group, tags: tags, policy: policy, hints: map[string]Hint{}}
+	b.addStated()
 	for key, label := range node.Labels {
 		b.addFact(hinttag.Label.Key(key), label)
 	}
@@ -43,16 +61,29 @@ func For(node forecast.Node, nodeGroup fleet.NodeGroup, others fleet.Tags, polic
 		b.addTaint(taint)
 	}
 	for name, amount := range node.Resources {
-		if value, needed := autoscaler.ResourceHint(name, amount.Value); needed {
-			b.addFact(hinttag.Resource.Key(name), forecast.Fact{Value: value, Source: amount.Source})
-		}
+		amount.Value = autoscaler.ResourceHint(name, amount.Value)
+		b.addFact(hinttag.Resource.Key(name), amount)
 	}
-	b.findUnusable()
 	b.set.Unknown = slices.DeleteFunc(slices.Clone(node.Unknown), b.settles)
+	b.set.NoDriver = slices.DeleteFunc(slices.Clone(node.NoDriver), func(name string) bool {
+		return b.settles(forecast.Unknown{Family: hinttag.Resource, Key: name})
+	})
+	b.keepUnknown()
+	b.judgeOthers()
+	b.set.Node = b.corrected()
 	b.set.Hints = slices.SortedFunc(maps.Values(b.hints), func(x, y Hint) int {
 		return cmp.Or(cmp.Compare(x.rank(), y.rank()), cmp.Compare(x.Key, y.Key))
 	})
 	return b.set
+}
+
+// Tags are the notes and the hints.
+func (s Set) Tags() fleet.Tags {
+	tags := slices.Clone(s.Notes)
+	for _, hint := range s.Hints {
+		tags = append(tags, hint.Tag)
+	}
+	return tags
 }
 
 // rank orders hints by how much the autoscaler needs them.

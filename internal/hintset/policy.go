@@ -9,9 +9,10 @@ import (
 )
 
 // BootTaints match the taints that a node loses once it is ready. They get no hint, because a hint for one
-// would block scale-ups that work without it.
+// would block scale-ups that work without it. No such list can be complete.
 var BootTaints = glob.List{
 	"*not-ready*", "*notready*", "*startup*", "*uninitialized", "*unregistered", "ignore-taint.*", "readiness.k8s.io/*",
+	"skyhook.nvidia.com", "nodewright.nvidia.com", "nidhogg.uswitch.com/*",
 }
 
 // Policy is the settings that bear on hints.
@@ -20,8 +21,7 @@ type Policy struct {
 	Adopt                                 bool
 }
 
-// PolicyOf picks those settings.
-func PolicyOf(s settings.Settings) Policy {
+func policyOf(s settings.Settings) Policy {
 	return Policy{SkipLabels: s.SkipLabels, SkipTaints: s.SkipTaints, SkipResources: s.SkipResources, Adopt: s.Adopt}
 }
 
@@ -38,9 +38,9 @@ func (p Policy) Skips(family hinttag.Family, name string) bool {
 	return false
 }
 
-// Declarations are the labels and taints that nodelabel will give the group's nodes. Where it does not act, no node
+// declarations are the labels and taints that nodelabel will give the group's nodes. Where it does not act, no node
 // would get them.
-func Declarations(group blueprint.Group, s settings.Settings) declared.Set {
+func declarations(group blueprint.Group, s settings.Settings) declared.Set {
 	if !s.LabelsNodesIn(group.Cluster()) {
 		return declared.Set{}
 	}

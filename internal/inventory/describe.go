@@ -9,6 +9,7 @@ import (
 	"nodemeta/internal/blueprint"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/fleet"
+	"nodemeta/shared/userdata"
 )
 
 // gapOf sorts the error of a read. A source that is deleted or was not saved is a gap, and the work goes on
@@ -72,14 +73,15 @@ func (inv *Inventory) machinesOf(ctx context.Context, group blueprint.Group) ([]
 	case group.Managed():
 		refs = []fleet.TemplateRef{group.NodeGroup.Template}
 	case group.ASG.LaunchConfiguration != "":
-		launch, err := inv.cloud.LaunchConfiguration(ctx, group.ASG.LaunchConfiguration)
-		machine, err := inv.complete(ctx, group, machineOf(launch), err)
+		machine, err := inv.machine(ctx, group.NodeGroup, func() (fleet.Launch, error) {
+			return inv.cloud.LaunchConfiguration(ctx, group.ASG.LaunchConfiguration)
+		})
 		return []blueprint.Machine{machine}, err
 	}
 	var machines []blueprint.Machine
 	for _, ref := range refs {
-		machine, err := inv.template(ctx, ref)
-		if machine, err = inv.complete(ctx, group, machine, err); err != nil {
+		machine, err := inv.templateMachine(ctx, group.NodeGroup, ref)
+		if err != nil {
 			return nil, err
 		}
 		machines = append(machines, machine)
@@ -87,20 +89,38 @@ func (inv *Inventory) machinesOf(ctx context.Context, group blueprint.Group) ([]
 	return machines, nil
 }
 
-// complete marks the gap, if reading the machine left one, and adds its image.
-func (inv *Inventory) complete(
-	ctx context.Context, group blueprint.Group, machine blueprint.Machine, readErr error,
-) (_ blueprint.Machine, err error) {
-	if machine.TemplateGap, err = gapOf(readErr); err != nil {
-		return machine, err
-	}
-	id := machine.Launch.ImageID
-	if group.NodeGroup.ChoosesImage() || !strings.HasPrefix(id, "ami-") { // such as resolve:ssm:
+func (inv *Inventory) templateMachine(
+	ctx context.Context, n fleet.NodeGroup, ref fleet.TemplateRef,
+) (blueprint.Machine, error) {
+	key := machineKey{ref, n.AMIType}
+	if machine, ok := inv.machines[key]; ok {
 		return machine, nil
 	}
-	machine.Image, err = inv.image(ctx, id)
-	machine.ImageGap, err = gapOf(err)
+	machine, err := inv.machine(ctx, n, func() (fleet.Launch, error) { return inv.cloud.TemplateVersion(ctx, ref) })
+	if err == nil && unchanging(ref) && !machine.TemplateGap.Open() && !machine.ImageGap.Open() {
+		remember(inv.machines, key, machine)
+	}
 	return machine, err
+}
+
+// machine reads a template or a launch configuration, then its image, and then its user data as that image would.
+// The user data is kept only in its parsed form.
+func (inv *Inventory) machine(
+	ctx context.Context, n fleet.NodeGroup, read func() (fleet.Launch, error),
+) (m blueprint.Machine, err error) {
+	m.Launch, err = read()
+	if m.TemplateGap, err = gapOf(err); err != nil {
+		return m, err
+	}
+	if id := m.Launch.ImageID; !n.ChoosesImage() && strings.HasPrefix(id, "ami-") { // and not resolve:ssm:
+		m.Image, err = inv.image(ctx, id)
+		if m.ImageGap, err = gapOf(err); err != nil {
+			return m, err
+		}
+	}
+	m.Boot, m.BootError = userdata.ParseFor([]byte(m.Launch.UserData), blueprint.SystemOf(n.AMIType, m.Image.Name))
+	m.Launch.UserData = ""
+	return m, nil
 }
 
 // typeNames is empty where the group picks its types by attributes, or where a template that would name one is missing.

@@ -12,16 +12,16 @@ import (
 	"nodemeta/internal/blueprint"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/fleet"
-	"nodemeta/shared/userdata"
 )
 
-// maxMachines bounds the memory of a function that stays warm for long.
-const maxMachines = 10_000
+// maxCached bounds the memory of a function that stays warm for long.
+const maxCached = 10_000
 
 // Inventory reads one region.
 type Inventory struct {
 	cloud    *cloud.Client
-	machines map[fleet.TemplateRef]blueprint.Machine // of numbered template versions
+	machines map[machineKey]blueprint.Machine
+	metadata map[fleet.TemplateRef]fleet.MetadataOptions
 	images   map[string]fleet.Image
 	types    map[string]*fleet.InstanceType // nil for one that the region lacks
 }
@@ -30,35 +30,27 @@ type Inventory struct {
 func New(client *cloud.Client) *Inventory {
 	return &Inventory{
 		cloud:    client,
-		machines: map[fleet.TemplateRef]blueprint.Machine{},
+		machines: map[machineKey]blueprint.Machine{},
+		metadata: map[fleet.TemplateRef]fleet.MetadataOptions{},
 		images:   map[string]fleet.Image{},
 		types:    map[string]*fleet.InstanceType{},
 	}
 }
 
-// machineOf keeps user data only in its parsed form.
-func machineOf(launch fleet.Launch) blueprint.Machine {
-	boot, err := userdata.Parse([]byte(launch.UserData))
-	launch.UserData = ""
-	return blueprint.Machine{Launch: launch, Boot: boot, BootError: err}
+// machineKey holds the AMI type too, because the same user data means different things on different systems.
+type machineKey struct {
+	template fleet.TemplateRef
+	amiType  string
 }
 
-func (inv *Inventory) template(ctx context.Context, ref fleet.TemplateRef) (blueprint.Machine, error) {
-	if machine, ok := inv.machines[ref]; ok {
-		return machine, nil
+// unchanging reports whether a reference always leads to the same content. A name can be reused.
+func unchanging(ref fleet.TemplateRef) bool { return ref.Pinned() && ref.ID != "" }
+
+func remember[K comparable, V any](cache map[K]V, key K, value V) {
+	if len(cache) >= maxCached {
+		clear(cache)
 	}
-	launch, err := inv.cloud.TemplateVersion(ctx, ref)
-	if err != nil {
-		return blueprint.Machine{}, err
-	}
-	machine := machineOf(launch)
-	if ref.Pinned() && ref.ID != "" { // a name can be reused
-		if len(inv.machines) >= maxMachines {
-			clear(inv.machines)
-		}
-		inv.machines[ref] = machine
-	}
-	return machine, nil
+	cache[key] = value
 }
 
 func (inv *Inventory) image(ctx context.Context, id string) (fleet.Image, error) {

@@ -3,12 +3,15 @@ package proposal
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"nodemeta/internal/autoscaler"
 	"nodemeta/internal/place"
 	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/finding"
+	"nodemeta/shared/fleet"
 	"nodemeta/shared/propagate"
 	"nodemeta/shared/sandbox"
 )
@@ -19,6 +22,8 @@ type Proposal struct {
 	Unsettled []propagate.Plan
 	Result    finding.Result
 	Err       error // some groups could not be planned
+	// NotOptedIn is filled by FindNotOptedIn.
+	NotOptedIn []string
 
 	where place.Place
 	write func(context.Context, propagate.Plan) (run.Outcome, error)
@@ -32,6 +37,22 @@ func Hints(ctx context.Context, where place.Place, progress func(done, total int
 	p.Result.Findings = where.HalfSaved(func(sandbox.Gap) bool { return true })
 	p.add(plans)
 	return p
+}
+
+// FindNotOptedIn names the self-managed groups in scope that the autoscaler manages, and that get no hints because
+// nobody has opted them in or out.
+func (p *Proposal) FindNotOptedIn(ctx context.Context) {
+	where := p.where
+	groups, err := where.Cloud(where.Settings).GroupsTagged(ctx, autoscaler.EnabledTag)
+	for _, group := range groups {
+		_, _, managed := group.NodeGroup()
+		_, decided := group.Tags.Get(fleet.EnableTag)
+		ignored := fleet.IsTrue(group.Tags.Value(fleet.IgnoreTag))
+		if !managed && !decided && !ignored && !group.Deleting && where.Settings.Clusters.Match(group.Cluster()) {
+			p.NotOptedIn = append(p.NotOptedIn, group.Name)
+		}
+	}
+	p.Err = errors.Join(p.Err, err)
 }
 
 // Removal plans to take every tag of ours off the groups in scope.

@@ -39,5 +39,6 @@ type Document struct {
 	// Incomplete is set when the command exits with 2, so that a reader of the JSON alone does not take it for clean.
 	Incomplete bool             `json:"incomplete,omitempty"`
 	Settled    []finding.Change `json:"settled,omitempty"`
-	Queued     int              `json:"queued,omitempty"` // groups that were left to the stack's function
+	Queued     int              `json:"queued,omitempty"`     // groups that were left to the stack's function
+	NotOptedIn []string         `json:"notOptedIn,omitempty"` // self-managed groups that could get hints
 }

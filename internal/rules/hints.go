@@ -43,6 +43,30 @@ var (
 		Exception: "a warning on a NodePool",
 		Summary:   "The kubelet refuses a reserved label",
 	})
+	HintStale = define(Rule{
+		Name: "hint-stale", From: Propagate, Severity: finding.Warning,
+		Summary: "Someone else's hint has a taint that the nodes lack",
+	})
+	ResourceUnknown = define(Rule{
+		Name: "resource-unknown", From: Propagate, Severity: finding.Warning,
+		Summary: "The amount of a resource, such as storage, is decided at boot",
+	})
+	ImageMissing = define(Rule{
+		Name: "image-missing", From: Propagate, Severity: finding.Warning,
+		Summary: "The group's AMI is deleted or no longer shared",
+	})
+	StartupTaint = define(Rule{
+		Name: "startup-taint", From: Propagate, Severity: finding.Warning,
+		Summary: "A boot-time taint in the EKS API keeps the group from waking",
+	})
+	DriverMissing = define(Rule{
+		Name: "driver-missing", From: Propagate, Severity: finding.Warning,
+		Summary: "The instances have Neuron devices, and the AMI has no driver for them",
+	})
+	AcceleratorLabel = define(Rule{
+		Name: "accelerator-label", From: Propagate, Severity: finding.Warning,
+		Summary: "A GPU group lacks the label that makes the autoscaler wait for its GPUs",
+	})
 	LedgerUnreadable = define(Rule{
 		Name: "ledger-unreadable", From: Propagate, Severity: finding.Error,
 		Summary: "The ledger tag is damaged or from a newer release, so nothing is written",

@@ -61,6 +61,15 @@ func (tags Tags) Value(key string) string {
 	return tag.Value
 }
 
+// Keys lists the keys in the order of the tags.
+func (tags Tags) Keys() []string {
+	keys := make([]string, len(tags))
+	for i, tag := range tags {
+		keys[i] = tag.Key
+	}
+	return keys
+}
+
 // Map gives the values by key.
 func (tags Tags) Map() map[string]string {
 	values := make(map[string]string, len(tags))

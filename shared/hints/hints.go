@@ -5,12 +5,16 @@
 package hints
 
 import (
+	"slices"
+
 	"nodemeta/internal/blueprint"
 	"nodemeta/internal/forecast"
 	"nodemeta/internal/hintset"
+	"nodemeta/internal/hinttag"
 	"nodemeta/shared/declared"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/glob"
+	"nodemeta/shared/ledger"
 	"nodemeta/shared/userdata"
 )
 
@@ -83,12 +87,18 @@ type Wanted struct {
 
 // For decides a group's hints.
 func For(facts Facts, policy Policy) Wanted {
-	node := forecast.Of(facts.blueprint(), facts.Declared)
-	set := hintset.For(node, facts.NodeGroup, facts.Others,
+	group := facts.blueprint()
+	node := forecast.Of(group, facts.Declared)
+	set := hintset.For(node, group, ledger.State{Others: facts.Others},
 		hintset.Policy{SkipLabels: policy.SkipLabels, SkipTaints: policy.SkipTaints, Adopt: policy.Adopt})
+	unknown := slices.DeleteFunc(set.Unknown, func(u forecast.Unknown) bool { return u.Family == hinttag.Resource })
+	refused := node.Refused
+	for _, fatal := range node.Fatal {
+		refused = append(refused, fatal.Keys...)
+	}
 	return Wanted{
 		Hints: convert(set.Hints), Unusable: set.Unusable, SeveralEffect: set.SeveralEffects,
-		Unknown: forecast.Keys(set.Unknown), Unreadable: node.Unreadable, Refused: node.Refused,
+		Unknown: forecast.Keys(unknown), Unreadable: node.Unreadable, Refused: refused,
 	}
 }
 

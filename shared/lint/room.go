@@ -30,7 +30,14 @@ const (
 func (c *checker) atMost(rule rules.Rule, limit int, entries []manifest.Entry, layer, what, consequence string) {
 	if len(entries) > limit {
 		c.reportAll(rule, entries[limit:], func(string) string {
-			return fmt.Sprintf("%s takes at most %d %s and here are %d, so %s.", layer, limit, what, len(entries), consequence)
+			return fmt.Sprintf(
+				"%s takes at most %d %s and here are %d, so %s.",
+				layer,
+				limit,
+				what,
+				len(entries),
+				consequence,
+			)
 		}, fmt.Sprintf("Remove %d.", len(entries)-limit))
 	}
 }
@@ -88,7 +95,7 @@ func countIf(condition bool, count int) int {
 // hintsOf lists a group's hints in the order in which propagate gives them room.
 func hintsOf(group blueprint.Group) []hintset.Hint {
 	node := forecast.Of(group, declared.Set{})
-	hints := hintset.For(node, group.NodeGroup, group.ASG.Tags, hintset.Policy{}).Hints
+	hints := hintset.For(node, group, ledger.State{Others: group.ASG.Tags}, hintset.Policy{}).Hints
 	slices.SortStableFunc(hints, func(a, b hintset.Hint) int {
 		return cmp.Compare(hinttag.FamilyOf(a.Key), hinttag.FamilyOf(b.Key))
 	})

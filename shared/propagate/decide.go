@@ -4,9 +4,7 @@ import (
 	"slices"
 
 	"nodemeta/internal/blueprint"
-	"nodemeta/internal/forecast"
 	"nodemeta/internal/hintset"
-	"nodemeta/internal/hinttag"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/imds"
 	"nodemeta/shared/ledger"
@@ -24,25 +22,20 @@ func decide(subject queue.Subject, facts groupFacts, s settings.Settings) GroupP
 	if err != nil || ignored(facts.Group) {
 		return decideRemoval(subject, facts.Group)
 	}
-	node := forecast.Of(facts.Group, hintset.Declarations(facts.Group, s))
-	set := hintset.For(node, facts.NodeGroup, state.Others, hintset.PolicyOf(s))
-
+	set, copied := hintset.Of(facts.Group, s), copies(facts, s)
+	tags := set.Tags()
+	for _, tag := range copied {
+		tags = append(tags, tag.Tag)
+	}
 	g := newGroupPlan(subject, facts.Group)
-	g.wanted = slices.Concat(set.Hints, copies(facts, s))
-	var tags fleet.Tags
-	for _, hint := range g.wanted {
-		tags = append(tags, hint.Tag)
-	}
-	unsaved := facts.Unsaved()
-	for _, tag := range state.Ours { // what is missing from a saved folder may be the source of these
-		if _, wanted := tags.Get(tag.Key); len(unsaved) > 0 && !wanted && hinttag.FamilyOf(tag.Key) != hinttag.Copied {
-			tags = append(tags, tag)
-		}
-	}
+	g.wanted = slices.Concat(set.Hints, copied)
 	g.tags = state.Plan(tags, s.Adopt)
-	g.reportTags(set)
-	g.reportNode(node, set)
-	if len(unsaved) > 0 {
+
+	g.reportPlanned()
+	for _, f := range set.Findings(facts.Group) {
+		g.findings = append(g.findings, g.own(f))
+	}
+	if unsaved := facts.Unsaved(); len(unsaved) > 0 {
 		g.findings = append(g.findings, NotSaved(g.Name, unsaved...))
 	}
 	return g

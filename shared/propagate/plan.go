@@ -5,6 +5,7 @@ import (
 
 	"nodemeta/internal/autoscaler"
 	"nodemeta/internal/hintset"
+	"nodemeta/internal/hinttag"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/ledger"
@@ -47,7 +48,7 @@ func (p Plan) Findings() (all []finding.Finding) {
 	return all
 }
 
-// Changes are the planned ones. The ledger is bookkeeping, and is not among them.
+// Changes are the planned ones. The ledger and the notes are bookkeeping, and are not among them.
 func (g GroupPlan) Changes() []finding.Change { return g.changes(g.tags.Keep) }
 
 func (g GroupPlan) setting(hint hintset.Hint) finding.Change {
@@ -71,7 +72,7 @@ func (g GroupPlan) Unchanged() (settled []finding.Change) {
 // changes compares our tags, as they stand after some writes, with the group as it was read.
 func (g GroupPlan) changes(ours fleet.Tags) (changes []finding.Change) {
 	for _, tag := range g.tags.Stale() {
-		if _, left := ours.Get(tag.Key); !left {
+		if _, left := ours.Get(tag.Key); !left && hinttag.FamilyOf(tag.Key) != hinttag.Note {
 			changes = append(
 				changes,
 				finding.Change{Group: g.Name, Action: finding.Delete, Key: tag.Key, Value: tag.Value},

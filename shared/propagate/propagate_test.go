@@ -87,6 +87,7 @@ func TestChanges(t *testing.T) {
 		},
 		"user data": {
 			change: func(acc testbed.Account, n *ekstypes.Nodegroup) {
+				n.AmiType = ekstypes.AMITypesAl2X8664
 				acc.UseTemplate(n, testbed.Launch{UserData: "#!/bin/bash\nSECRET=hunter2\n/etc/eks/bootstrap.sh prod --kubelet-extra-args \"--node-labels=b=2,c=$(hostname)\""})
 			},
 			want: values{"label/a": "1", "label/b": "2"}, findings: []string{"warning userdata-unknown g c"},

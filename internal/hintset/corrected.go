@@ -1,0 +1,54 @@
+package hintset
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/forecast"
+	"nodemeta/internal/hinttag"
+	"nodemeta/shared/fleet"
+)
+
+// corrected is the forecast with what the hint tags on the node group say. They cannot change what EKS itself gives
+// to a node.
+func (b *builder) corrected() forecast.Node {
+	node := b.node
+	node.Labels, node.Resources = maps.Clone(node.Labels), maps.Clone(node.Resources)
+	node.Taints, node.Unknown = slices.Clone(node.Taints), slices.Clone(node.Unknown)
+	for _, key := range slices.Sorted(maps.Keys(b.hints)) {
+		if hint := b.hints[key]; hint.Source == forecast.FromTag {
+			correct(&node, hint)
+		}
+	}
+	return node
+}
+
+func correct(node *forecast.Node, hint Hint) {
+	family, name := hinttag.Split(hint.Key)
+	node.Unknown = slices.DeleteFunc(node.Unknown, func(u forecast.Unknown) bool {
+		return u.Family == family && u.Key == name
+	})
+	switch family {
+	case hinttag.Label:
+		if own := node.Labels[name]; own.Source != forecast.FromAPI && (own.Source == "" || own.Value != hint.Value) {
+			node.Labels[name] = forecast.Fact{Value: hint.Value, Source: hint.Source}
+		}
+	case hinttag.Taint:
+		taint, _ := fleet.TaintFromTag(name, hint.Value) // an unusable one is no hint
+		node.Taints = slices.DeleteFunc(node.Taints, func(t forecast.Taint) bool {
+			return t.Key == name && t.Source != forecast.FromAPI
+		})
+		if !slices.ContainsFunc(node.Taints, func(t forecast.Taint) bool { return t.Taint == taint }) {
+			node.Taints = append(node.Taints, forecast.Taint{Taint: taint, Source: hint.Source})
+		}
+	case hinttag.Resource:
+		if amount, err := resource.ParseQuantity(hint.Value); err == nil {
+			amount = autoscaler.Allocatable(name, amount)
+			node.Resources[name] = forecast.Fact{Value: amount.String(), Source: hint.Source}
+		}
+		node.NoDriver = slices.DeleteFunc(slices.Clone(node.NoDriver), func(key string) bool { return key == name })
+	}
+}

@@ -1,0 +1,207 @@
+package hintset
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/blueprint"
+	"nodemeta/internal/forecast"
+	"nodemeta/internal/hinttag"
+	"nodemeta/internal/rules"
+	"nodemeta/shared/finding"
+	"nodemeta/shared/fleet"
+)
+
+// acceleratorLabel makes the autoscaler wait for a new node's GPUs.
+const acceleratorLabel = "k8s.amazonaws.com/accelerator"
+
+// findings gathers the findings about one group.
+type findings struct {
+	Set
+	group blueprint.Group
+	list  []finding.Finding
+}
+
+// Findings says what is wrong with a group's node, and with its hints. It gives one finding for each rule.
+// What has no room on the group, or conflicts with another's tag, only shows once the tags are planned.
+func (s Set) Findings(group blueprint.Group) []finding.Finding {
+	f := findings{Set: s, group: group}
+	f.othersHints()
+	f.stopsTheNode()
+	f.unknownUserData()
+	f.unknownResources()
+	f.bootTaintsInAPI()
+	f.devices()
+	return f.list
+}
+
+func (f *findings) add(rule rules.Rule, keys []string, message, fix string) {
+	found := rule.On(f.group.ASG.Name, message, fix)
+	found.Keys = keys
+	f.list = append(f.list, found)
+}
+
+// addAbout adds a finding only if there are keys for it to be about.
+func (f *findings) addAbout(rule rules.Rule, keys []string, message, fix string) {
+	if len(keys) > 0 {
+		f.add(rule, keys, message, fix)
+	}
+}
+
+func (f *findings) othersHints() {
+	var reasons []string
+	for _, tag := range f.Unusable {
+		reasons = append(reasons, fmt.Sprintf("in %q, %s", tag.Key, autoscaler.Unusable(tag.Key, tag.Value)))
+	}
+	f.addAbout(rules.TagUnusable, f.Unusable.Keys(),
+		"Cluster Autoscaler drops or misreads hints on the group or its node group: "+strings.Join(reasons, "; ")+".",
+		"Correct or delete them where they are managed.")
+
+	f.addAbout(rules.HintStale, f.Stale.Keys(),
+		"Someone else's tags hint taints that the group's ready nodes do not have, as far as its configuration shows: "+
+			finding.Quote(f.Stale.Keys()...)+". The group does not wake for pods that do not tolerate them.",
+		"Delete the tags where they are managed. If something else does put the taints on the nodes, list them in "+
+			"SkipTaints.")
+
+	f.addAbout(rules.TaintEffects, f.SeveralEffects,
+		"A tag holds one effect, so only the strictest is hinted for "+finding.Quote(f.SeveralEffects...)+".",
+		"Make pods tolerate every effect of the key, or give the key one effect.")
+}
+
+func (f *findings) stopsTheNode() {
+	refused := slices.Compact(slices.Sorted(slices.Values(f.Node.Refused)))
+	f.addAbout(
+		rules.KubeletLabel,
+		refused,
+		"The kubelet exits when it is given a reserved label, so the next node will never join: "+
+			finding.Quote(refused...)+".",
+		"Take them out of the labels and the user data. To have one all the same, enable nodelabel and declare it as the tag "+
+			fleet.DeclaredLabel+"KEY.",
+	)
+
+	var keys, problems, fixes []string
+	for _, fatal := range f.Node.Fatal {
+		keys = append(keys, fatal.Keys...)
+		if !slices.Contains(problems, fatal.Problem) {
+			problems = append(problems, fatal.Problem)
+		}
+		if !slices.Contains(fixes, fatal.Fix) {
+			fixes = append(fixes, fatal.Fix)
+		}
+	}
+	if len(problems) > 0 {
+		f.add(rules.UserDataFatal, keys, strings.Join(problems, " "), strings.Join(fixes, " "))
+	}
+	if f.Node.IgnoredBootstrap {
+		f.add(rules.UserDataIgnored, nil,
+			"The user data configures bootstrap.sh, which this group's system does not run. "+
+				"Its labels, taints and pod limit never reach the node, so they get no hint.",
+			"Move them to the node group's own labels and taints, to a NodeConfig on AL2023, or to the settings on "+
+				"Bottlerocket. Then delete the call.")
+	}
+}
+
+func (f *findings) unknownKeys(cause forecast.Cause, families ...hinttag.Family) []string {
+	return forecast.Keys(slices.DeleteFunc(slices.Clone(f.Unknown), func(u forecast.Unknown) bool {
+		return u.Cause != cause || !slices.Contains(families, u.Family)
+	}))
+}
+
+// kept is a sentence about the hints that stay unconfirmed, or nothing.
+func (f *findings) kept(families ...hinttag.Family) string {
+	keys := f.KeptKeys(families...)
+	if len(keys) == 0 {
+		return ""
+	}
+	return " These earlier hints stay until you delete their tags: " + finding.Quote(keys...) + "."
+}
+
+func (f *findings) unknownUserData() {
+	keys := f.unknownKeys(forecast.AtBoot, hinttag.Label, hinttag.Taint)
+	message := "The user data sets these labels or taints in a way that cannot be known before boot, so they get no " +
+		"hint: " + finding.Quote(keys...) + "."
+	if f.Node.Unreadable != nil {
+		message = fmt.Sprintf(
+			"The user data cannot be read (%v), so its labels and taints get no hint.",
+			f.Node.Unreadable,
+		)
+	}
+	if len(f.unknownKeys(forecast.AtBoot, hinttag.Taint)) > 0 {
+		message += " With a taint unknown, the group may wake for a pod that cannot run there, which costs a node."
+	}
+	fix := "If pods select or tolerate them, state the values in the user data or as " + hinttag.Prefix + " tags. " +
+		"Otherwise list them in SkipLabels or SkipTaints."
+
+	for _, machine := range f.group.Machines {
+		if machine.TemplateGap.Deleted() {
+			keys = append(keys, forecast.AnyKey)
+			message = fmt.Sprintf(
+				"The user data cannot be read (%v), so the group cannot launch as it is.",
+				machine.TemplateGap.Err,
+			)
+			fix = "Point the group at a template version that exists."
+		}
+	}
+	f.addAbout(rules.UserDataUnknown, keys, message+f.kept(hinttag.Label, hinttag.Taint), fix)
+}
+
+func (f *findings) unknownResources() {
+	for _, machine := range f.group.Machines {
+		if machine.ImageGap.Deleted() {
+			f.add(rules.ImageMissing, nil,
+				fmt.Sprintf("The AMI %q is deleted or no longer shared, so the group cannot launch from it.%s",
+					machine.Launch.ImageID, f.kept(hinttag.Resource)),
+				"Make a template version with an AMI that exists, and use it for the group.")
+			return
+		}
+	}
+	keys := f.unknownKeys(forecast.AtBoot, hinttag.Resource)
+	for _, name := range f.unknownKeys(forecast.NotShown, hinttag.Resource) { // which is news only where a hint stays
+		if slices.Contains(f.KeptKeys(hinttag.Resource), hinttag.Resource.Key(name)) {
+			keys = append(keys, name)
+		}
+	}
+	f.addAbout(rules.ResourceUnknown, keys,
+		"The amount of "+finding.Quote(keys...)+" cannot be known before a node boots, as when the user data moves "+
+			"the kubelet's directory. It gets no new hint."+f.kept(hinttag.Resource),
+		"If pods depend on it, state the amount as the tag "+hinttag.ResourcePrefix+"NAME. "+
+			"Otherwise list it in SkipResources.")
+}
+
+// bootTaintsInAPI warns of what no tag can cure: the autoscaler reads these taints itself.
+func (f *findings) bootTaintsInAPI() {
+	var keys, flags []string
+	for _, taint := range autoscaler.APITaints(f.group.NodeGroup) {
+		blocks := taint.Effect != fleet.PreferNoSchedule && !(autoscaler.Setup{}).IgnoresTaint(taint.Key)
+		if blocks && BootTaints.Match(taint.Key) && !slices.Contains(keys, taint.Key) {
+			keys = append(keys, taint.Key)
+			flags = append(flags, finding.Shell("--startup-taint="+taint.Key))
+		}
+	}
+	f.addAbout(rules.StartupTaint, keys,
+		"Nodes lose the taints "+finding.Quote(keys...)+" once they are ready. But Cluster Autoscaler reads them from "+
+			"EKS, so the group does not wake from zero for pods that do not tolerate them. No tag can hide them.",
+		"Run the autoscaler with these flags. If it has them already, mute this rule.\n"+strings.Join(flags, " "))
+}
+
+func (f *findings) devices() {
+	f.addAbout(rules.DriverMissing, f.NoDriver,
+		"The instances have Neuron devices, but the AMI has no driver for them, so "+finding.Quote(f.NoDriver...)+
+			" get no hint. With a hint and no device plugin, one pod would take the group to its maximum.",
+		"Use the AMI type AL2023_x86_64_NEURON. If you install the driver yourself, state the amounts as "+
+			hinttag.ResourcePrefix+" tags.")
+
+	hasGPUs := len(f.group.Types) > 0 && !slices.ContainsFunc(f.group.Types, func(t fleet.InstanceType) bool {
+		return t.NvidiaGPUs == 0
+	})
+	label, labelled := f.Node.Labels[acceleratorLabel]
+	labelled = labelled && label.Source != forecast.FromTag // a hint puts no label on a node
+	if hasGPUs && !labelled && !f.Node.MayHave(hinttag.Label, acceleratorLabel) {
+		f.add(rules.AcceleratorLabel, []string{acceleratorLabel},
+			"The group's nodes have GPUs but not the label "+acceleratorLabel+". Without it, Cluster Autoscaler does "+
+				"not wait for a new node's GPUs to appear, and may add another node for the same pod.",
+			"Give the nodes that label, with the GPU's name as its value, such as nvidia-a10g.")
+	}
+}

@@ -1,0 +1,71 @@
+package hintset
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"nodemeta/internal/forecast"
+	"nodemeta/internal/hinttag"
+	"nodemeta/shared/fleet"
+)
+
+// Kept is the source of a hint of ours that stays because nothing shows whether it still holds.
+const Kept forecast.Source = "kept, since its source is unknown"
+
+// keepUnknown keeps each hint of ours that the forecast may only have lost sight of: unknown is not absent.
+//
+// Where user data leaves even the keys unknown, that alone would keep every hint for ever, also a taint that has
+// been taken off the node group. So such a group gets the note nodemeta:known, which lists the hints that came from
+// sources that we can always read. Those go when their source drops them.
+func (b *builder) keepUnknown() {
+	note, noted := b.tags.Ours.Get(hinttag.KnownKey)
+	known, readable := hinttag.ReadDigests(note.Value)
+	for _, tag := range b.tags.Ours {
+		family, name := hinttag.Split(tag.Key)
+		if b.node.MayHave(family, name) && !slices.Contains(known, hinttag.Digest(tag.Key)) {
+			b.add(Hint{Tag: fleet.Tag{Key: tag.Key, Value: tag.Value}, Source: Kept})
+		}
+	}
+
+	anyKey := func(cause forecast.Cause) bool {
+		return slices.ContainsFunc(b.node.Unknown, func(u forecast.Unknown) bool {
+			return u.Key == forecast.AnyKey && u.Family != hinttag.Resource && u.Cause == cause
+		})
+	}
+	switch {
+	case noted && !readable: // it is from a newer release
+		b.set.Notes = append(b.set.Notes, note)
+	case anyKey(forecast.AtBoot), noted && anyKey(forecast.Missing):
+		b.addNote(hinttag.KnownKey, b.alwaysReadable())
+	}
+}
+
+// alwaysReadable lists the hints that come from the node group, or from a declaration, and that may go one day.
+func (b *builder) alwaysReadable() (digests hinttag.Digests) {
+	sources := []forecast.Source{forecast.FromTag, forecast.FromAPI, forecast.FromDeclaration}
+	for _, key := range slices.Sorted(maps.Keys(b.hints)) {
+		permanent := strings.HasPrefix(key, hinttag.Label.Key("eks.amazonaws.com/"))
+		if slices.Contains(sources, b.hints[key].Source) && !permanent {
+			digests = append(digests, hinttag.Digest(key))
+		}
+	}
+	slices.Reverse(digests) // taints first, in case not all fit
+	return digests
+}
+
+func (b *builder) addNote(key string, digests hinttag.Digests) {
+	if len(digests) > 0 {
+		b.set.Notes = append(b.set.Notes, fleet.Tag{Key: key, Value: digests.String()})
+	}
+}
+
+// KeptKeys lists the keys of the hints in these families that stay only because their source is unknown.
+func (s Set) KeptKeys(families ...hinttag.Family) (keys []string) {
+	for _, hint := range s.Hints {
+		if hint.Source == Kept && slices.Contains(families, hinttag.FamilyOf(hint.Key)) {
+			keys = append(keys, hint.Key)
+		}
+	}
+	return keys
+}
