@@ -1,0 +1,64 @@
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"nodemeta/internal/forecast"
+	"nodemeta/internal/testbed"
+	"nodemeta/shared/declared"
+)
+
+func TestTheImaginedNodeAgreesWithTheRealAutoscaler(t *testing.T) {
+	runs := 0
+	for _, s := range All() {
+		for i, run := range s.Recorded {
+			runs++
+			wakes, added := s.Decide(t, s.AccountWith(run), run.Flags...)
+			what := fmt.Sprintf("%s, run %d: nodes added", s.ID, i)
+			testbed.Equal(t, what, slices.Sorted(maps.Values(run.ScaleUp)), slices.Sorted(maps.Values(added)))
+			for group := range run.ScaleUp {
+				if !slices.Contains(wakes, group) {
+					t.Errorf("%s, run %d: %s did wake, and is not among %v", s.ID, i, group, wakes)
+				}
+			}
+		}
+	}
+	testbed.Equal(t, "recorded runs", 166, runs)
+}
+
+func TestTheForecastsHintsWakeTheRightGroup(t *testing.T) {
+	var worse []string
+	for _, s := range All() {
+		testbed.Run(t, s.ID, func(t *testing.T) {
+			a := s.Account()
+			a.Propagate().Must(t, testbed.Schedule())
+			_, added := s.Decide(t, a)
+			if s.Needs == Forecast {
+				testbed.Equal(t, s.Truth.Reason+" Nodes added", s.Truth.ScaleUp, added)
+			}
+			rightAlone := maps.Equal(s.Recorded[0].ScaleUp, s.Truth.ScaleUp)
+			if s.Scored && rightAlone && !maps.Equal(added, s.Truth.ScaleUp) {
+				worse = append(worse, s.ID)
+			}
+		})
+	}
+	testbed.Equal(t, "scenarios made worse",
+		[]string{"userdata-runtime-taint", "memory-edge-unmasked", "balance-own-name-label"}, worse)
+}
+
+func TestTheForecastNeverPromisesMoreStorageThanTheNodeHas(t *testing.T) {
+	for _, s := range All() {
+		for i, group := range s.Blueprints(t, s.Account()) {
+			forecasted := resource.MustParse(forecast.Of(group, declared.Set{}).Resources[forecast.Storage].Value)
+			share := forecasted.AsApproximateFloat64() / s.Groups[i].RealNode.Allocatable.StorageEphemeral().AsApproximateFloat64()
+			if share > 1 || share < 0.96 {
+				t.Errorf("%s: %v is %.3f of what the node has", s.ID, &forecasted, share)
+			}
+		}
+	}
+}
