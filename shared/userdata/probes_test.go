@@ -27,7 +27,7 @@ func judge(node Node, want registration) (exact bool, err error) {
 		unknown   []string
 	}{{node.Labels, want.Labels, node.UnknownLabels}, {taints, want.Taints, node.UnknownTaints}} {
 		for key, got := range kind.got {
-			if real, ok := kind.want[key]; !ok || got != real {
+			if want, ok := kind.want[key]; !ok || got != want {
 				return false, fmt.Errorf("%s is wrong: got %q, want %v", key, summary(node), want)
 			}
 		}

@@ -2,7 +2,13 @@
 // that the kubelet will register with.
 //
 // Scripts are followed along every branch, but never run. What only the booting instance can
-// tell is listed as unknown, because a wrong label or taint is worse than none.
+// tell is listed as unknown, because a wrong label or taint is worse than none. Shell that is not
+// modelled makes unknown whatever it could touch. The reader takes four things on trust:
+//
+//   - A value from the machine, as in zone=$(...), is one plain value with no comma or space.
+//   - A program changes only the files that its arguments or its input name.
+//   - A cd or a write to a file succeeds.
+//   - A boot that fails before the kubelet starts makes no node, and so needs no forecast.
 package userdata
 
 import (
