@@ -93,7 +93,8 @@ func TestUnusable(t *testing.T) {
 			"autoscaling-options/scaledownunneededtime=10m",
 		},
 		false: {
-			"label/=a", "taints/a=v:NoSchedule", "taint/a=NoSchedule", "taint/a=v:NO_SCHEDULE", "taint/a=a:b:NoSchedule",
+			"label/=a", "taints/a=v:NoSchedule", "taint/a=NoSchedule", "taint/a=v:NO_SCHEDULE",
+			"taint/a=a:b:NoSchedule",
 			"taint/a=v:NoSchedule ", "resources/a=100GB", "resources/a=", "resources/a= 1",
 			"autoscaling-options/scaledownunneededtime=10", "autoscaling-options/maxnodeprovisiontime=10m",
 		},

@@ -77,7 +77,8 @@ func (f *findings) stopsTheNode() {
 		refused,
 		"The kubelet exits when it is given a reserved label, so the next node will never join: "+
 			finding.Quote(refused...)+".",
-		"Take them out of the labels and the user data. To have one all the same, enable nodelabel and declare it as the tag "+
+		"Take them out of the labels and the user data. To have one all the same, "+
+			"enable nodelabel and declare it as the tag "+
 			fleet.DeclaredLabel+"KEY.",
 	)
 

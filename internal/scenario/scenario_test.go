@@ -55,7 +55,8 @@ func TestTheForecastNeverPromisesMoreStorageThanTheNodeHas(t *testing.T) {
 	for _, s := range All() {
 		for i, group := range s.Blueprints(t, s.Account()) {
 			forecasted := resource.MustParse(forecast.Of(group, declared.Set{}).Resources[forecast.Storage].Value)
-			share := forecasted.AsApproximateFloat64() / s.Groups[i].RealNode.Allocatable.StorageEphemeral().AsApproximateFloat64()
+			actual := s.Groups[i].RealNode.Allocatable.StorageEphemeral()
+			share := forecasted.AsApproximateFloat64() / actual.AsApproximateFloat64()
 			if share > 1 || share < 0.96 {
 				t.Errorf("%s: %v is %.3f of what the node has", s.ID, &forecasted, share)
 			}
