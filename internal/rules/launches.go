@@ -14,3 +14,9 @@ var (
 		Summary: "A tag key is illegal under metadata tags, and the account default cannot be read",
 	})
 )
+
+// MuteUnreadable is reported by every function that reads the mute tag.
+var MuteUnreadable = define(Rule{
+	Name: "mute-unreadable", From: Propagate | ImdsGuard | NodeLabel, Severity: finding.Warning,
+	Summary: "The value of nodemeta:mute cannot be read, so it mutes nothing",
+})

@@ -35,7 +35,10 @@ type Finding struct {
 	Rule           string   `json:"rule"`
 	Severity       Severity `json:"severity"`
 	Resource       string   `json:"resource"`
+	Account        string   `json:"account,omitempty"`
 	Region         string   `json:"region,omitempty"`
+	Cluster        string   `json:"cluster,omitempty"`
+	NodeGroup      string   `json:"nodegroup,omitempty"` // its name within Cluster
 	LaunchTemplate string   `json:"launchTemplate,omitempty"`
 	Version        int      `json:"version,omitempty"`
 	Keys           []string `json:"keys"`

@@ -82,7 +82,8 @@ func (r *Result) addDeprecated(other Result) {
 func (r *Result) Identify(account, region string) {
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		f.ID, f.Region = Hash(f.Rule, account, region, f.Resource, f.LaunchTemplate), region
+		f.ID = Hash(f.Rule, account, region, f.Resource, f.LaunchTemplate)
+		f.Account, f.Region = account, region
 	}
 	r.Tidy()
 }
@@ -92,13 +93,11 @@ func (r *Result) Tidy() {
 	r.Changes = Sorted(r.Changes)
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(
+			cmp.Compare(a.Account, b.Account),
 			cmp.Compare(a.Region, b.Region),
 			cmp.Compare(a.File, b.File),
 			cmp.Compare(a.Line, b.Line),
-			cmp.Compare(
-				a.Resource,
-				b.Resource,
-			),
+			cmp.Compare(a.Resource, b.Resource),
 			cmp.Compare(a.Rule, b.Rule),
 			cmp.Compare(a.LaunchTemplate, b.LaunchTemplate),
 			cmp.Compare(a.ID, b.ID),

@@ -4,7 +4,7 @@ package fleet
 
 import "strings"
 
-// Tag keys with which users steer nodemeta. Each takes effect when its value is "true".
+// Tag keys with which users steer nodemeta. Each takes effect when its value is "true". MuteTag has other values too.
 const (
 	IgnoreTag = "nodemeta:ignore"
 	EnableTag = "nodemeta:enable"
@@ -177,7 +177,9 @@ func (g Group) Uses(template TemplateRef) bool {
 	return false
 }
 
-// Muted reports whether the group's findings should notify nobody.
+// Muted reports whether the group's mute tag is "true".
+//
+// Deprecated: the tag can also name rules and expire, which this does not see.
 func (g Group) Muted() bool { return IsTrue(g.Tags.Value(MuteTag)) }
 
 // Endpoint is a cluster's Kubernetes API.
