@@ -2,9 +2,11 @@ package propagate
 
 import (
 	"slices"
+	"time"
 
 	"nodemeta/internal/blueprint"
 	"nodemeta/internal/hintset"
+	"nodemeta/internal/mute"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/imds"
 	"nodemeta/shared/ledger"
@@ -32,6 +34,9 @@ func decide(subject queue.Subject, facts groupFacts, s settings.Settings) GroupP
 	g.tags = state.Plan(tags, s.Adopt)
 
 	g.reportPlanned()
+	if warning, found := g.mute.Warning(g.Name); found {
+		g.findings = append(g.findings, g.own(warning))
+	}
 	for _, f := range set.Findings(facts.Group) {
 		g.findings = append(g.findings, g.own(f))
 	}
@@ -53,7 +58,11 @@ func decideRemoval(subject queue.Subject, group blueprint.Group) GroupPlan {
 }
 
 func newGroupPlan(subject queue.Subject, group blueprint.Group) GroupPlan {
-	g := GroupPlan{Name: group.ASG.Name, muted: group.ASG.Muted(), scope: subject.Scope(), before: group.ASG.Tags}
+	g := GroupPlan{
+		Name: group.ASG.Name, cluster: group.Cluster(), nodeGroup: subject.NodeGroup,
+		scope: subject.Scope(), before: group.ASG.Tags,
+		mute: mute.Of(time.Now(), group.ASG.Tags.Value(fleet.MuteTag), group.NodeGroup.Tags[fleet.MuteTag]),
+	}
 	if subject.Kind == queue.NodeGroup {
 		g.NodeGroup = title(subject)
 	}

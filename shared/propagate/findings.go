@@ -14,7 +14,8 @@ import (
 
 // own marks a finding as this group's.
 func (g *GroupPlan) own(f finding.Finding) finding.Finding {
-	f.Muted, f.Scope = g.muted, g.scope
+	f.Cluster, f.NodeGroup = g.cluster, g.nodeGroup
+	f.Muted, f.Scope = g.mute.Covers(f.Rule), g.scope
 	return f
 }
 

@@ -6,6 +6,7 @@ import (
 	"nodemeta/internal/autoscaler"
 	"nodemeta/internal/hintset"
 	"nodemeta/internal/hinttag"
+	"nodemeta/internal/mute"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/ledger"
@@ -27,12 +28,13 @@ type GroupPlan struct {
 	// NodeGroup is cluster/name, or empty for a self-managed group.
 	NodeGroup string
 
-	muted    bool
-	scope    finding.Scope
-	before   fleet.Tags
-	wanted   []hintset.Hint
-	tags     ledger.Plan // zero, and so settled, when the ledger is unreadable
-	findings []finding.Finding
+	mute               mute.Mute
+	cluster, nodeGroup string
+	scope              finding.Scope
+	before             fleet.Tags
+	wanted             []hintset.Hint
+	tags               ledger.Plan // zero, and so settled, when the ledger is unreadable
+	findings           []finding.Finding
 }
 
 // Settled reports whether there is nothing to write.
