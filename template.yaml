@@ -54,13 +54,30 @@ Parameters:
   TopicFormat:
     Type: String
     Default: text
-    AllowedValues: [text, chat]
-    Description: text suits email. chat is Amazon Q's custom format, for Slack and Teams.
+    AllowedValues: [text, chat, json]
+    Description: text suits email. chat is Amazon Q's custom format, for Slack and Teams. json is for programs.
+  ExistingTopicArn:
+    Type: String
+    Default: ""
+    AllowedPattern: '^$|^arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+$'
+    ConstraintDescription: must be empty or the ARN of a topic that is not FIFO
+    Description: A topic to use in place of the stack's own. It must be in this region, and may be in another account.
+  ExistingTopicKeyArn:
+    Type: String
+    Default: ""
+    AllowedPattern: '^$|^arn:[a-z-]+:kms:[a-z0-9-]+:\d{12}:key/[\w-]+$'
+    ConstraintDescription: must be empty or a key's ARN, and not an alias
+    Description: The KMS key of that topic, if it is encrypted.
   SecurityHub:
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
-    Description: Also send findings to Security Hub, which must be enabled in this region.
+    Description: Also send findings to Security Hub CSPM, which must be enabled in this region.
+  Monitoring:
+    Type: String
+    Default: full
+    AllowedValues: [full, minimal]
+    Description: minimal costs less. It alarms only when sweeps stop or a message is given up on.
   Dashboard:
     Type: String
     Default: "false"
@@ -102,6 +119,30 @@ Parameters:
     AllowedPattern: '^$|^arn:[a-z-]+:iam::(aws|\d{12}):policy/.+$'
     ConstraintDescription: must be empty or a policy's ARN
     Description: The ARN of a permissions boundary for the functions' roles.
+  PermissionsBoundaryName:
+    Type: String
+    Default: ""
+    AllowedPattern: '^$|^[\w+=,.@-]+(/[\w+=,.@-]+)*$'
+    ConstraintDescription: must be empty or a policy's name, such as boundary, or platform/boundary if it has a path
+    Description: The same by name, for a policy that each account has a copy of.
+  RolePath:
+    Type: String
+    Default: /
+    AllowedPattern: '^/([\w+=,.@-]+/)*$'
+    ConstraintDescription: must start and end with a slash, such as /platform/
+    Description: The IAM path of the functions' roles. A change replaces them.
+  KmsKeyArn:
+    Type: String
+    Default: ""
+    AllowedPattern: '^$|^arn:[a-z-]+:kms:[a-z0-9-]+:\d{12}:key/[\w-]+$'
+    ConstraintDescription: must be empty or a key's ARN, and not an alias
+    Description: A customer-managed key in this region for the queues, the table, the stack's own topic and the logs.
+  # A template cannot tell a new stack from an update, and naming a queue replaces it. So the default must stay.
+  QueueNames:
+    Type: String
+    Default: generated
+    AllowedValues: [generated, short]
+    Description: Choose short for a new StackSet, or a stack name of over 43 characters. A change replaces the FIFO queues.
 
 Rules:
   SubnetsNeedSecurityGroups:
@@ -109,15 +150,44 @@ Rules:
     Assertions:
       - Assert: !Not [!Equals [!Ref NodeLabelSecurityGroupIds, ""]]
         AssertDescription: NodeLabelSubnetIds needs NodeLabelSecurityGroupIds.
+  OneBoundary:
+    RuleCondition: !Not [!Equals [!Ref PermissionsBoundaryName, ""]]
+    Assertions:
+      - Assert: !Equals [!Ref PermissionsBoundary, ""]
+        AssertDescription: Give PermissionsBoundary or PermissionsBoundaryName, and not both.
+  EmailNeedsOwnTopic:
+    RuleCondition: !Not [!Equals [!Ref NotificationEmail, ""]]
+    Assertions:
+      - Assert: !Equals [!Ref ExistingTopicArn, ""]
+        AssertDescription: NotificationEmail is for the stack's own topic. Subscribe to ExistingTopicArn in its own account.
+  TopicKeyNeedsTopic:
+    RuleCondition: !Not [!Equals [!Ref ExistingTopicKeyArn, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref ExistingTopicArn, ""]]
+        AssertDescription: ExistingTopicKeyArn needs ExistingTopicArn. KmsKeyArn encrypts the stack's own topic.
+  DashboardNeedsMetrics:
+    RuleCondition: !Equals [!Ref Dashboard, "true"]
+    Assertions:
+      - Assert: !Equals [!Ref Monitoring, full]
+        AssertDescription: Dashboard needs Monitoring=full, which publishes the metrics that it shows.
 
 Conditions:
   Writes: !Equals [!Ref DryRun, "false"]
   CopiesTags: !Not [!Equals [!Ref CopyTags, ""]]
-  HasEmail: !Not [!Equals [!Ref NotificationEmail, ""]]
+  OwnTopic: !Equals [!Ref ExistingTopicArn, ""]
+  HasTopicKey: !Not [!Equals [!Ref ExistingTopicKeyArn, ""]]
+  HasEmail: !And [!Condition OwnTopic, !Not [!Equals [!Ref NotificationEmail, ""]]]
+  FullMonitoring: !Equals [!Ref Monitoring, full]
+  MinimalMonitoring: !Equals [!Ref Monitoring, minimal]
   UsesSecurityHub: !Equals [!Ref SecurityHub, "true"]
   HasDashboard: !Equals [!Ref Dashboard, "true"]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
+  HasBoundaryName: !Not [!Equals [!Ref PermissionsBoundaryName, ""]]
+  HasRolePath: !Not [!Equals [!Ref RolePath, /]]
+  HasKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
+  ShortQueueNames: !Equals [!Ref QueueNames, short]
   HasNodeLabel: !Not [!Equals [!Ref NodeLabelClusters, ""]]
+  MonitorsNodeLabel: !And [!Condition HasNodeLabel, !Condition FullMonitoring]
   NodeLabelInVpc: !Not [!Equals [!Ref NodeLabelSubnetIds, ""]]
 
 Globals:
@@ -132,9 +202,11 @@ Globals:
         NODEMETA_DRY_RUN: !If [Writes, "", "true"]
         NODEMETA_CALLS_PER_SECOND: !Ref CallsPerSecond
         NODEMETA_TABLE: !Ref FindingsTable
-        NODEMETA_TOPIC_ARN: !Ref Topic
+        NODEMETA_TOPIC_ARN: !If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]
         NODEMETA_TOPIC_FORMAT: !Ref TopicFormat
         NODEMETA_SECURITY_HUB: !Ref SecurityHub
+        NODEMETA_MONITORING: !Ref Monitoring
+        NODEMETA_STACK_NAME: !Ref AWS::StackName
         # sam local's --env-vars can only override a variable that is declared.
         NODEMETA_SANDBOX: ""
 
@@ -210,19 +282,30 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       FifoQueue: true
-      SqsManagedSseEnabled: true
+      QueueName: !If
+        - ShortQueueNames
+        - !Sub ["nodemeta-propagate-${Id}.fifo", {Id: !Select [2, !Split [/, !Ref AWS::StackId]]}]
+        - !Ref AWS::NoValue
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       VisibilityTimeout: 720
       # A message may come back every 20 seconds for 30 minutes.
       RedrivePolicy: {deadLetterTargetArn: !GetAtt MessageDeadLetters.Arn, maxReceiveCount: 120}
 
   PropagateLogs:
     Type: AWS::Logs::LogGroup
-    Properties: {RetentionInDays: !Ref LogRetentionDays}
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   PropagateRole:
     Type: AWS::IAM::Role
     Properties:
-      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If
+        - HasBoundaryName
+        - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}
+        - !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}]
@@ -242,9 +325,10 @@ Resources:
                   - ec2:DescribeImages
                   - ec2:GetInstanceMetadataDefaults
                 Resource: "*"
-              - Sid: ListNodeGroups
+              # DescribeUpdate is authorised on the cluster as well as on the node group.
+              - Sid: ReadClusters
                 Effect: Allow
-                Action: [eks:ListNodegroups]
+                Action: [eks:ListNodegroups, eks:DescribeUpdate]
                 Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/*
               - Sid: ReadNodeGroups
                 Effect: Allow
@@ -262,7 +346,29 @@ Resources:
               - Sid: Notify
                 Effect: Allow
                 Action: [sns:Publish]
-                Resource: !Ref Topic
+                Resource: !If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]
+              - !If
+                - HasTopicKey
+                - Sid: UseTopicKey
+                  Effect: Allow
+                  Action: [kms:Decrypt, kms:GenerateDataKey*]
+                  Resource: !Ref ExistingTopicKeyArn
+                  Condition: {StringEquals: {"kms:ViaService": [!Sub "sns.${AWS::Region}.amazonaws.com"]}}
+                - !Ref AWS::NoValue
+              - !If
+                - HasKey
+                - Sid: UseKey
+                  Effect: Allow
+                  Action: [kms:Decrypt, kms:GenerateDataKey*]
+                  Resource: !Ref KmsKeyArn
+                  Condition:
+                    StringEquals:
+                      kms:ViaService:
+                        - !Sub dynamodb.${AWS::Region}.amazonaws.com
+                        - !Sub logs.${AWS::Region}.amazonaws.com
+                        - !Sub sns.${AWS::Region}.amazonaws.com
+                        - !Sub sqs.${AWS::Region}.amazonaws.com
+                - !Ref AWS::NoValue
               - !If
                 - UsesSecurityHub
                 - Sid: ImportFindings
@@ -459,7 +565,8 @@ Resources:
   LaunchQueue:
     Type: AWS::SQS::Queue
     Properties:
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       VisibilityTimeout: 5460
       RedrivePolicy: {deadLetterTargetArn: !GetAtt EventDeadLetters.Arn, maxReceiveCount: 120}
 
@@ -478,12 +585,18 @@ Resources:
 
   ImdsGuardLogs:
     Type: AWS::Logs::LogGroup
-    Properties: {RetentionInDays: !Ref LogRetentionDays}
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   ImdsGuardRole:
     Type: AWS::IAM::Role
     Properties:
-      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If
+        - HasBoundaryName
+        - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}
+        - !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}]
@@ -513,7 +626,29 @@ Resources:
               - Sid: Notify
                 Effect: Allow
                 Action: [sns:Publish]
-                Resource: !Ref Topic
+                Resource: !If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]
+              - !If
+                - HasTopicKey
+                - Sid: UseTopicKey
+                  Effect: Allow
+                  Action: [kms:Decrypt, kms:GenerateDataKey*]
+                  Resource: !Ref ExistingTopicKeyArn
+                  Condition: {StringEquals: {"kms:ViaService": [!Sub "sns.${AWS::Region}.amazonaws.com"]}}
+                - !Ref AWS::NoValue
+              - !If
+                - HasKey
+                - Sid: UseKey
+                  Effect: Allow
+                  Action: [kms:Decrypt, kms:GenerateDataKey*]
+                  Resource: !Ref KmsKeyArn
+                  Condition:
+                    StringEquals:
+                      kms:ViaService:
+                        - !Sub dynamodb.${AWS::Region}.amazonaws.com
+                        - !Sub logs.${AWS::Region}.amazonaws.com
+                        - !Sub sns.${AWS::Region}.amazonaws.com
+                        - !Sub sqs.${AWS::Region}.amazonaws.com
+                - !Ref AWS::NoValue
               - !If
                 - UsesSecurityHub
                 - Sid: ImportFindings
@@ -603,20 +738,31 @@ Resources:
     Condition: HasNodeLabel
     Properties:
       FifoQueue: true
-      SqsManagedSseEnabled: true
+      QueueName: !If
+        - ShortQueueNames
+        - !Sub ["nodemeta-nodelabel-${Id}.fifo", {Id: !Select [2, !Split [/, !Ref AWS::StackId]]}]
+        - !Ref AWS::NoValue
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       VisibilityTimeout: 1800
       RedrivePolicy: {deadLetterTargetArn: !GetAtt MessageDeadLetters.Arn, maxReceiveCount: 120}
 
   NodeLabelLogs:
     Type: AWS::Logs::LogGroup
     Condition: HasNodeLabel
-    Properties: {RetentionInDays: !Ref LogRetentionDays}
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   NodeLabelRole:
     Type: AWS::IAM::Role
     Condition: HasNodeLabel
     Properties:
-      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If
+        - HasBoundaryName
+        - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}
+        - !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}]
@@ -649,7 +795,29 @@ Resources:
               - Sid: Notify
                 Effect: Allow
                 Action: [sns:Publish]
-                Resource: !Ref Topic
+                Resource: !If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]
+              - !If
+                - HasTopicKey
+                - Sid: UseTopicKey
+                  Effect: Allow
+                  Action: [kms:Decrypt, kms:GenerateDataKey*]
+                  Resource: !Ref ExistingTopicKeyArn
+                  Condition: {StringEquals: {"kms:ViaService": [!Sub "sns.${AWS::Region}.amazonaws.com"]}}
+                - !Ref AWS::NoValue
+              - !If
+                - HasKey
+                - Sid: UseKey
+                  Effect: Allow
+                  Action: [kms:Decrypt, kms:GenerateDataKey*]
+                  Resource: !Ref KmsKeyArn
+                  Condition:
+                    StringEquals:
+                      kms:ViaService:
+                        - !Sub dynamodb.${AWS::Region}.amazonaws.com
+                        - !Sub logs.${AWS::Region}.amazonaws.com
+                        - !Sub sns.${AWS::Region}.amazonaws.com
+                        - !Sub sqs.${AWS::Region}.amazonaws.com
+                - !Ref AWS::NoValue
               - !If
                 - UsesSecurityHub
                 - Sid: ImportFindings
@@ -694,9 +862,16 @@ Resources:
       AttributeDefinitions: [{AttributeName: pk, AttributeType: S}, {AttributeName: sk, AttributeType: S}]
       KeySchema: [{AttributeName: pk, KeyType: HASH}, {AttributeName: sk, KeyType: RANGE}]
       TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
+      SSESpecification: !If
+        - HasKey
+        - {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}
+        - !Ref AWS::NoValue
 
   Topic:
     Type: AWS::SNS::Topic
+    Condition: OwnTopic
+    Properties:
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   EmailSubscription:
     Type: AWS::SNS::Subscription
@@ -706,15 +881,27 @@ Resources:
   # A FIFO queue needs a FIFO dead-letter queue, and Lambda's failure destination a standard one.
   MessageDeadLetters:
     Type: AWS::SQS::Queue
-    Properties: {FifoQueue: true, SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
+    Properties:
+      FifoQueue: true
+      QueueName: !If
+        - ShortQueueNames
+        - !Sub ["nodemeta-dead-letters-${Id}.fifo", {Id: !Select [2, !Split [/, !Ref AWS::StackId]]}]
+        - !Ref AWS::NoValue
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+      MessageRetentionPeriod: 1209600
 
   EventDeadLetters:
     Type: AWS::SQS::Queue
-    Properties: {SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
+    Properties:
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+      MessageRetentionPeriod: 1209600
 
   # It has no action, because the topic has heard of each finding already.
   OpenErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
+    Condition: FullMonitoring
     Properties:
       AlarmDescription: nodemeta has an open error finding. Run nodemeta scan and nodemeta plan.
       ComparisonOperator: GreaterThanThreshold
@@ -739,9 +926,10 @@ Resources:
 
   FailuresAlarm:
     Type: AWS::CloudWatch::Alarm
+    Condition: FullMonitoring
     Properties:
       AlarmDescription: A nodemeta function failed. Look for "failure" in its log.
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]]
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       EvaluationPeriods: 2
@@ -778,7 +966,7 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: nodemeta gave up on an event or a message. Run nodemeta doctor.
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]]
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       EvaluationPeriods: 1
@@ -794,9 +982,10 @@ Resources:
 
   PropagateSweepAlarm:
     Type: AWS::CloudWatch::Alarm
+    Condition: FullMonitoring
     Properties:
       AlarmDescription: propagate has completed no sweep for three hours, or none yet in a new stack. Run nodemeta doctor.
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]]
       Namespace: nodemeta
       MetricName: SweepsCompleted
       Dimensions: [{Name: FunctionName, Value: !Ref PropagateFunction}]
@@ -809,9 +998,10 @@ Resources:
 
   ImdsGuardSweepAlarm:
     Type: AWS::CloudWatch::Alarm
+    Condition: FullMonitoring
     Properties:
       AlarmDescription: imdsguard has completed no sweep for three hours, or none yet in a new stack. Run nodemeta doctor.
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]]
       Namespace: nodemeta
       MetricName: SweepsCompleted
       Dimensions: [{Name: FunctionName, Value: !Ref ImdsGuardFunction}]
@@ -824,10 +1014,10 @@ Resources:
 
   NodeLabelSweepAlarm:
     Type: AWS::CloudWatch::Alarm
-    Condition: HasNodeLabel
+    Condition: MonitorsNodeLabel
     Properties:
       AlarmDescription: nodelabel has completed no sweep for three hours, or none yet in a new stack. Run nodemeta doctor.
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]]
       Namespace: nodemeta
       MetricName: SweepsCompleted
       Dimensions: [{Name: FunctionName, Value: !Ref NodeLabelFunction}]
@@ -836,6 +1026,23 @@ Resources:
       EvaluationPeriods: 3
       ComparisonOperator: LessThanThreshold
       Threshold: 1
+      TreatMissingData: breaching
+
+  # Each metric is paid for, so here the functions count their sweeps in one. The threshold is the number of functions.
+  SweepsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: MinimalMonitoring
+    Properties:
+      AlarmDescription: A nodemeta function has missed its sweep in each of three hours, or the stack is new. Run nodemeta doctor.
+      AlarmActions: [!If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]]
+      Namespace: nodemeta
+      MetricName: SweepsCompleted
+      Dimensions: [{Name: StackName, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 3
+      ComparisonOperator: LessThanThreshold
+      Threshold: !If [HasNodeLabel, 3, 2]
       TreatMissingData: breaching
 
   StatusDashboard:
@@ -863,7 +1070,7 @@ Outputs:
     Value: !Ref PropagateQueue
   TopicArn:
     Description: The topic for findings and alarms.
-    Value: !Ref Topic
+    Value: !If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]
   NodeLabelRoleArn:
     Condition: HasNodeLabel
     Description: The role that needs an access entry in each cluster of nodelabel.

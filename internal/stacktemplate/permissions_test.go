@@ -2,6 +2,7 @@ package stacktemplate
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -33,130 +34,219 @@ var forLambda = map[string][]string{
 	},
 }
 
-// withEffect lists a role's statements that allow, or that deny, whatever parameter they depend on.
-func withEffect(t *testing.T, effect string, n *yaml.Node) (statements []fields) {
-	if n.Kind == yaml.MappingNode {
-		if statement := decoded[fields](t, *n); statement["Effect"].Value == effect {
-			return []fields{statement}
-		}
-	}
-	for _, child := range n.Content {
-		statements = append(statements, withEffect(t, effect, child)...)
-	}
-	return statements
+type statement struct {
+	Sid       string            `yaml:"Sid"`
+	Effect    string            `yaml:"Effect"`
+	Action    []string          `yaml:"Action"`
+	Resource  string            `yaml:"Resource"`
+	Condition map[string]fields `yaml:"Condition"` // by operator, and then by key
 }
 
-// exercise takes a function through its samples, a finding that opens and resolves, and a message that comes back.
-func exercise(t *testing.T, function string) testbed.Account {
+// withEffect lists the statements of a function's role that allow, or that deny.
+func withEffect(t *testing.T, stack template, function, effect string) (statements []statement) {
+	type policy struct {
+		Document struct {
+			Statements []statement `yaml:"Statement"`
+		} `yaml:"PolicyDocument"`
+	}
+	role := stack.Resources[logicalNames[function]+"Role"]
+	for _, p := range decoded[[]policy](t, role.Properties["Policies"]) {
+		statements = append(statements, p.Document.Statements...)
+	}
+	return slices.DeleteFunc(statements, func(s statement) bool { return s.Effect != effect })
+}
+
+// start runs a function with the environment that the stack gives it.
+func start(t *testing.T, a testbed.Account, stack template, function string) *testbed.Lambda {
+	var environment []string
+	for name, value := range variables(t, stack, function) {
+		environment = append(environment, strings.TrimPrefix(name, "NODEMETA_")+"="+value.Value)
+	}
+	switch function {
+	case "propagate":
+		return a.Propagate(environment...)
+	case "imdsguard":
+		return a.ImdsGuard(environment...)
+	case "nodelabel":
+		return a.NodeLabel(kube.New(a.Nodes), environment...)
+	}
+	t.Fatalf("the test cannot start %s", function)
+	return nil
+}
+
+// callsOf takes a function through its samples, a finding that opens and resolves, and a message that comes back.
+func callsOf(t *testing.T, stack template, function string) []string {
 	a := testbed.Sample()
-	l := map[string]*testbed.Lambda{
-		"propagate": a.Propagate("SECURITY_HUB=true", "COPY_TAGS=*", "COPY_TAGS_AT_LAUNCH=true"),
-		"imdsguard": a.ImdsGuard("SECURITY_HUB=true"),
-		"nodelabel": a.NodeLabel(kube.New(a.Nodes), "SECURITY_HUB=true"),
-	}[function]
+	lambda := start(t, a, stack, function)
 	web := a.Clusters["prod"].NodeGroups["web"]
-	web.Labels["node-role.kubernetes.io/x"], web.Tags["nodemeta:taint/bad"], web.Tags["team/name"] = "x", "x", "x"
+	web.Labels["node-role.kubernetes.io/x"] = "x"
+	web.Tags["nodemeta:taint/bad"] = "x"
+	web.Tags["team/name"] = "x"
 	old := a.AddGroup("old", "", "")
 	old.LaunchTemplate, old.LaunchConfigurationName = nil, new("old")
 	a.Tag("old", fleet.Tag{Key: fleet.EnableTag, Value: "true"})
 	for _, name := range testbed.SampleNames(function) {
-		l.Must(t, testbed.SampleEvent(name))
+		lambda.Must(t, testbed.SampleEvent(name))
 	}
+
 	web.Labels, web.Tags = nil, nil
 	delete(a.Groups, "workers")
 	time.Sleep(time.Hour)
-	l.Must(t, testbed.Schedule())
-	if _, err := l.Send(testbed.Batch(events.SQSMessage{Body: "unreadable"})); err != nil {
-		t.Fatal(err)
+	lambda.Must(t, testbed.Schedule())
+
+	_, err := lambda.Send(testbed.Batch(events.SQSMessage{Body: "unreadable"}))
+	must(t, err)
+	return slices.Sorted(maps.Keys(a.Calls))
+}
+
+var onlyReads = regexp.MustCompile(`:(Describe|List|Get)`)
+
+// grantedTo lists the actions that a role allows its function's own code.
+func grantedTo(t *testing.T, stack template, function string) []string {
+	var granted []string
+	for _, s := range withEffect(t, stack, function, "Allow") {
+		switch {
+		case strings.HasPrefix(s.Sid, "Lambda"):
+			testbed.Equal(t, s.Sid, forLambda[s.Sid], s.Action)
+			continue
+		case strings.HasSuffix(s.Sid, "Key"): // TestRolesUseAKeyOnlyThroughWhatItEncrypts has these
+			continue
+		case s.Sid == "KeepFindings":
+			keys := s.Condition["ForAllValues:StringEquals"]["dynamodb:LeadingKeys"]
+			testbed.Equal(t, "its part of the table", []string{function}, decoded[[]string](t, keys))
+		case s.Sid == "Notify":
+			testbed.Equal(t, "its topic", variables(t, stack, function)["NODEMETA_TOPIC_ARN"].Value, s.Resource)
+		}
+		for _, action := range s.Action {
+			if s.Resource == "*" && !onlyReads.MatchString(action) {
+				t.Errorf("%s is allowed on everything", action)
+			}
+		}
+		granted = append(granted, s.Action...)
 	}
-	return a
+	slices.Sort(granted)
+	return slices.Compact(granted)
 }
 
 func TestEachRoleAllowsExactlyTheCallsOfItsFunction(t *testing.T) {
 	parsed, _ := load(t)
-	for function, logical := range logicalNames {
-		testbed.Run(t, function, func(t *testing.T) {
-			granted := map[string]bool{}
-			for _, statement := range withEffect(t, "Allow", new(parsed.Resources[logical+"Role"].Properties["Policies"])) {
-				sid, actions := statement["Sid"].Value, decoded[[]string](t, statement["Action"])
-				if strings.HasPrefix(sid, "Lambda") {
-					testbed.Equal(t, sid, forLambda[sid], actions)
-					continue
-				}
-				if sid == "KeepFindings" {
-					keys := decoded[fields](t, decoded[fields](t, statement["Condition"])["ForAllValues:StringEquals"])["dynamodb:LeadingKeys"]
-					testbed.Equal(t, "its part of the table", []string{function}, decoded[[]string](t, keys))
-				}
-				for _, action := range actions {
-					granted[action] = true
-					if _, verb, _ := strings.Cut(
-						action,
-						":",
-					); statement["Resource"].Value == "*" && !strings.HasPrefix(verb, "Describe") && !strings.HasPrefix(verb, "List") &&
-						!strings.HasPrefix(verb, "Get") {
-						t.Errorf("%s is allowed on everything", action)
-					}
-				}
-			}
-			testbed.Equal(
-				t,
-				"actions",
-				slices.Sorted(maps.Keys(exercise(t, function).Calls)),
-				slices.Sorted(maps.Keys(granted)),
-			)
-		})
+	copiesTags := values{"CopyTags": "*", "CopyTagsAtLaunch": "true"}
+	for name, option := range options {
+		stack := deploy(t, parsed, everyFunction, copiesTags, option)
+		for function := range logicalNames {
+			testbed.Run(t, function+" with "+name, func(t *testing.T) {
+				testbed.Equal(t, "actions", callsOf(t, stack, function), grantedTo(t, stack, function))
+			})
+		}
 	}
 }
 
-// holds evaluates a statement's conditions for a call with these tag keys, on a group with this tag, as IAM documents
-// them.
-func holds(t *testing.T, statement fields, groupTag string, keys []string) bool {
-	for operator, tests := range decoded[fields](t, statement["Condition"]) {
-		for name, operand := range decoded[fields](t, tests) {
-			if operand.Tag == "!If" { // with the default, empty CopyTags
-				operand = *operand.Content[2]
+// A function never calls KMS. The services that hold its data do, with its role.
+func TestRolesUseAKeyOnlyThroughWhatItEncrypts(t *testing.T) {
+	everyStore := []string{"dynamodb", "logs", "sns", "sqs"}
+	want := map[string]map[string][]string{
+		"a key":              {keyARN: everyStore},
+		"an encrypted topic": {keyARN: everyStore, topicKeyARN: {"sns"}},
+	}
+	for option := range options {
+		stack := deployWith(t, option)
+		for function := range logicalNames {
+			servicesByKey := map[string][]string{}
+			for _, s := range withEffect(t, stack, function, "Allow") {
+				if !strings.HasSuffix(s.Sid, "Key") {
+					continue
+				}
+				testbed.Equal(t, s.Sid, []string{"kms:Decrypt", "kms:GenerateDataKey*"}, s.Action)
+				var services []string
+				for _, host := range decoded[[]string](t, s.Condition["StringEquals"]["kms:ViaService"]) {
+					services = append(services, strings.TrimSuffix(host, ".eu-west-1.amazonaws.com"))
+				}
+				servicesByKey[s.Resource] = services
 			}
-			like := func(key string) bool { return glob.List(decoded[[]string](t, operand)).Match(key) }
-			unlike := func(key string) bool { return !like(key) }
-			var met bool
-			switch operator {
-			case "Null":
-				met = (name == "aws:TagKeys" || name == "aws:ResourceTag/"+groupTag) == (operand.Value == "false")
-			case "ForAllValues:StringLike":
-				met = !slices.ContainsFunc(keys, unlike)
-			case "ForAnyValue:StringLike":
-				met = slices.ContainsFunc(keys, like)
-			case "ForAnyValue:StringNotLike":
-				met = slices.ContainsFunc(keys, unlike)
-			default:
-				t.Fatalf("the test does not know the operator %s", operator)
-			}
-			if !met {
-				return false
-			}
+			testbed.Equal(t, function+" with "+option, want[option], servicesByKey)
 		}
 	}
-	return true
+}
+
+func TestDescribeUpdateIsAllowedOnClustersAndNodeGroups(t *testing.T) {
+	var resources []string
+	for _, s := range withEffect(t, deployWith(t, "the defaults"), "propagate", "Allow") {
+		if slices.Contains(s.Action, "eks:DescribeUpdate") {
+			resources = append(resources, strings.TrimPrefix(s.Resource, "arn:aws:eks:eu-west-1:111122223333:"))
+		}
+	}
+	testbed.Equal(t, "resources", []string{"cluster/*", "nodegroup/*"}, resources)
+}
+
+// tagCall sets or deletes some keys, on a group that has groupTag.
+type tagCall struct {
+	action   string
+	keys     []string
+	groupTag string
+}
+
+// meets evaluates one condition as IAM documents it.
+func (c tagCall) meets(t *testing.T, operator, conditionKey string, operand yaml.Node) bool {
+	like := func(key string) bool { return glob.List(decoded[[]string](t, operand)).Match(key) }
+	unlike := func(key string) bool { return !like(key) }
+	switch operator {
+	case "Null":
+		present := conditionKey == "aws:TagKeys" || conditionKey == "aws:ResourceTag/"+c.groupTag
+		return present == (operand.Value == "false")
+	case "ForAllValues:StringLike":
+		return !slices.ContainsFunc(c.keys, unlike)
+	case "ForAnyValue:StringLike":
+		return slices.ContainsFunc(c.keys, like)
+	case "ForAnyValue:StringNotLike":
+		return slices.ContainsFunc(c.keys, unlike)
+	}
+	t.Fatalf("the test does not know the operator %s", operator)
+	return false
+}
+
+func (c tagCall) isAllowed(t *testing.T, stack template) bool {
+	applies := func(s statement) bool {
+		if !slices.Contains(s.Action, c.action) {
+			return false
+		}
+		for operator, conditions := range s.Condition {
+			for key, operand := range conditions {
+				if !c.meets(t, operator, key, operand) {
+					return false
+				}
+			}
+		}
+		return true
+	}
+	allowed := slices.ContainsFunc(withEffect(t, stack, "propagate", "Allow"), applies)
+	denied := slices.ContainsFunc(withEffect(t, stack, "propagate", "Deny"), applies)
+	return allowed && !denied
 }
 
 func TestWhichTagsTheRoleMayWrite(t *testing.T) {
-	parsed, _ := load(t)
-	policies := parsed.Resources["PropagateRole"].Properties["Policies"]
 	const hint, discovery = hinttag.LabelPrefix + "a", "k8s.io/cluster-autoscaler/prod"
-	for keys, want := range map[string][2]bool{ // to set, and to delete
-		hint + " " + hinttag.TaintPrefix + "b": {true, true}, ledger.Key: {true, true}, "once-copied": {false, true},
-		fleet.NodeGroupTag: {}, testbed.ClusterKey: {}, discovery: {}, hint + " " + discovery: {}, fleet.EnableTag: {}, fleet.DeclaredLabel + "a": {},
+	stack := deployWith(t, "the defaults")
+	isOurs := map[string]bool{fleet.NodeGroupTag: true, fleet.EnableTag: true, "other": false}
+	for _, c := range []struct {
+		keys              []string
+		maySet, mayDelete bool
+	}{
+		{[]string{hint, hinttag.TaintPrefix + "b"}, true, true},
+		{[]string{ledger.Key}, true, true},
+		{[]string{"once-copied"}, false, true},
+		{[]string{fleet.NodeGroupTag}, false, false},
+		{[]string{testbed.ClusterKey}, false, false},
+		{[]string{discovery}, false, false},
+		{[]string{hint, discovery}, false, false},
+		{[]string{fleet.EnableTag}, false, false},
+		{[]string{fleet.DeclaredLabel + "a"}, false, false},
 	} {
-		for i, action := range []string{"autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags"} {
-			for groupTag, ours := range map[string]bool{fleet.NodeGroupTag: true, fleet.EnableTag: true, "other": false} {
-				applies := func(statement fields) bool {
-					return slices.Contains(decoded[[]string](t, statement["Action"]), action) &&
-						holds(t, statement, groupTag, strings.Fields(keys))
-				}
-				got := slices.ContainsFunc(withEffect(t, "Allow", &policies), applies) &&
-					!slices.ContainsFunc(withEffect(t, "Deny", &policies), applies)
-				testbed.Equal(t, action+" of "+keys+" on a group tagged "+groupTag, want[i] && ours, got)
-			}
+		for groupTag, ours := range isOurs {
+			what := strings.Join(c.keys, " ") + " on a group tagged " + groupTag
+			set := tagCall{"autoscaling:CreateOrUpdateTags", c.keys, groupTag}
+			testbed.Equal(t, "set "+what, c.maySet && ours, set.isAllowed(t, stack))
+			remove := tagCall{"autoscaling:DeleteTags", c.keys, groupTag}
+			testbed.Equal(t, "delete "+what, c.mayDelete && ours, remove.isAllowed(t, stack))
 		}
 	}
 }

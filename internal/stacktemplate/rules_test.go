@@ -61,9 +61,8 @@ func newBus(t *testing.T) bus {
 			continue
 		}
 		target := decoded[[]fields](t, r.Properties["Targets"])[0]["Arn"].Value
-		function := strings.ToLower(
-			strings.TrimSuffix(strings.Replace(target, "LaunchQueue", "ImdsGuardFunction", 1), "Function.Arn"),
-		)
+		target = strings.Replace(target, "LaunchQueue", "ImdsGuardFunction", 1)
+		function := strings.ToLower(strings.TrimSuffix(target, "Function.Arn"))
 		all := []string{`{"source": ["aws.events"], "detail-type": ["Scheduled Event"]}`}
 		if pattern, ok := r.Properties["EventPattern"]; ok {
 			all = patterns(t, &pattern)
@@ -93,10 +92,8 @@ func (b bus) match(t *testing.T, event []byte) (matched []trigger) {
 func TestEverySampleHasOneRuleAndEveryTriggerASample(t *testing.T) {
 	b, sampled := newBus(t), map[trigger]bool{}
 	for _, name := range testbed.SampleNames("*") {
-		own := slices.DeleteFunc(
-			b.match(t, testbed.SampleEvent(name)),
-			func(x trigger) bool { return !strings.HasPrefix(name, x.function+"-") },
-		)
+		ofAnotherFunction := func(x trigger) bool { return !strings.HasPrefix(name, x.function+"-") }
+		own := slices.DeleteFunc(b.match(t, testbed.SampleEvent(name)), ofAnotherFunction)
 		if len(own) != 1 {
 			t.Errorf("%s matches these rules of its function: %v", name, own)
 			continue
@@ -112,28 +109,35 @@ func TestEverySampleHasOneRuleAndEveryTriggerASample(t *testing.T) {
 }
 
 func TestNoiseInvokesNothing(t *testing.T) {
-	const role, name = "arn:aws:iam::111122223333:role/deployer", `"eventName"`
-	const byAutoScaling = `"invokedBy": "autoscaling.amazonaws.com", "principalId"`
+	type edit struct{ old, new string }
+	const dryRunFields = `"errorCode": "Client.DryRunOperation", "errorMessage": "Request would have succeeded"`
+	var (
+		dryRun        = edit{`"eventName"`, dryRunFields + `, "eventName"`}
+		byAutoScaling = edit{`"principalId"`, `"invokedBy": "autoscaling.amazonaws.com", "principalId"`}
+		byPropagate   = edit{"arn:aws:iam::111122223333:role/deployer", "PropagateRole.Arn"}
+		badSubnet     = edit{"is not a valid tag key", "is not a valid subnet"}
+		noCapacity    = edit{"is not a valid tag key", "has no capacity"}
+		onAVolume     = edit{`"i-`, `"vol-`}
+		noInstance    = edit{"Client.InvalidParameterValue", "Client.InvalidInstanceID.NotFound"}
+		denied        = edit{"InvalidRequestException", "AccessDenied"}
+	)
 	b := newBus(t)
-	for title, c := range map[string]struct{ sample, old, new string }{
-		"a dry run":                    {"imdsguard-run-instances", name, `"errorCode": "Client.DryRunOperation", "errorMessage": "Request would have succeeded", ` + name},
-		"a fleet's dry run":            {"imdsguard-create-fleet", name, `"errorCode": "Client.DryRunOperation", ` + name},
-		"a template's dry run":         {"imdsguard-create-launch-template-version", name, `"errorCode": "Client.DryRunOperation", ` + name},
-		"another invalid parameter":    {"imdsguard-run-instances-refused", "is not a valid tag key", "is not a valid subnet"},
-		"a fleet with no capacity":     {"imdsguard-create-fleet-refused", "is not a valid tag key", "has no capacity"},
-		"Auto Scaling's own launch":    {"imdsguard-run-instances", `"principalId"`, byAutoScaling},
-		"Auto Scaling's own refusal":   {"imdsguard-run-instances-refused", `"principalId"`, byAutoScaling},
-		"Auto Scaling's own fleet":     {"imdsguard-create-fleet-refused", `"principalId"`, byAutoScaling},
-		"tags on a volume":             {"imdsguard-create-tags-refused", `"i-`, `"vol-`},
-		"tags on a vanished instance":  {"imdsguard-create-tags-refused", "Client.InvalidParameterValue", "Client.InvalidInstanceID.NotFound"},
-		"a denied node group":          {"imdsguard-create-nodegroup-refused", "InvalidRequestException", "AccessDenied"},
-		"propagate's own write":        {"propagate-create-or-update-tags", role, "PropagateRole.Arn"},
-		"EC2's call of the same name":  {"propagate-delete-tags", "aws.autoscaling", "aws.ec2"},
-		"GameLift's call of that name": {"imdsguard-create-fleet", "aws.ec2", "aws.gamelift"},
+	for sample, edits := range map[string][]edit{
+		"imdsguard-run-instances":                  {dryRun, byAutoScaling},
+		"imdsguard-run-instances-refused":          {badSubnet, byAutoScaling},
+		"imdsguard-create-fleet":                   {dryRun, {"aws.ec2", "aws.gamelift"}},
+		"imdsguard-create-fleet-refused":           {noCapacity, byAutoScaling},
+		"imdsguard-create-launch-template-version": {dryRun},
+		"imdsguard-create-tags-refused":            {onAVolume, noInstance},
+		"imdsguard-create-nodegroup-refused":       {denied},
+		"propagate-create-or-update-tags":          {byPropagate},
+		"propagate-delete-tags":                    {{"aws.autoscaling", "aws.ec2"}},
 	} {
-		sample := testbed.SampleEvent(c.sample)
-		if matched := b.match(t, bytes.ReplaceAll(sample, []byte(c.old), []byte(c.new))); len(matched) > 0 {
-			t.Errorf("%s matches %v", title, matched)
+		for _, e := range edits {
+			event := bytes.ReplaceAll(testbed.SampleEvent(sample), []byte(e.old), []byte(e.new))
+			if matched := b.match(t, event); len(matched) > 0 {
+				t.Errorf("%s with %s matches %v", sample, e.new, matched)
+			}
 		}
 	}
 }

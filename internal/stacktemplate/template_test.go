@@ -19,34 +19,38 @@ var logicalNames = map[string]string{"propagate": "Propagate", "imdsguard": "Imd
 
 func load(t *testing.T) (parsed template, text string) {
 	t.Helper()
-	sam, err := os.ReadFile("../../template.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
+	return loadFile(t, "../../template.yaml")
+}
+
+// loadFile reads a SAM template as plain CloudFormation.
+func loadFile(t *testing.T, path string) (parsed template, text string) {
+	t.Helper()
+	sam, err := os.ReadFile(path)
+	must(t, err)
 	plain, err := Plain(sam, "v1")
-	if err == nil {
-		err = yaml.Unmarshal(plain, &parsed)
-	}
+	must(t, err)
+	must(t, yaml.Unmarshal(plain, &parsed))
+	return parsed, string(plain)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return parsed, string(plain)
 }
 
 func decoded[T any](t *testing.T, n yaml.Node) (value T) {
 	t.Helper()
-	if err := n.Decode(&value); err != nil {
-		t.Fatal(err)
-	}
+	must(t, n.Decode(&value))
 	return value
 }
 
+// variables is a function's environment.
 func variables(t *testing.T, parsed template, function string) fields {
 	t.Helper()
-	return decoded[fields](
-		t,
-		decoded[fields](t, parsed.Resources[logicalNames[function]+"Function"].Properties["Environment"])["Variables"],
-	)
+	environment := parsed.Resources[logicalNames[function]+"Function"].Properties["Environment"]
+	return decoded[fields](t, decoded[fields](t, environment)["Variables"])
 }
 
 func TestNothingOfSAMOrOfOnePartitionIsLeft(t *testing.T) {
@@ -88,18 +92,10 @@ func TestSamLocalIsADryRunAndCanUseTheSandbox(t *testing.T) {
 	}
 	for function, logical := range logicalNames {
 		declared := variables(t, parsed, function)
-		testbed.Equal(
-			t,
-			"NODEMETA_DRY_RUN",
-			[]string{"Writes", "", "true"},
-			decoded[[]string](t, declared["NODEMETA_DRY_RUN"]),
-		)
-		testbed.Equal(
-			t,
-			"NODEMETA_SANDBOX of "+function,
-			"true",
-			overrides[logical+"Function"]["NODEMETA_SANDBOX"].Value,
-		)
+		dryRun := decoded[[]string](t, declared["NODEMETA_DRY_RUN"])
+		testbed.Equal(t, "NODEMETA_DRY_RUN of "+function, []string{"Writes", "", "true"}, dryRun)
+		sandbox := overrides[logical+"Function"]["NODEMETA_SANDBOX"].Value
+		testbed.Equal(t, "NODEMETA_SANDBOX of "+function, "true", sandbox)
 		for name := range overrides[logical+"Function"] {
 			if _, ok := declared[name]; !ok {
 				t.Errorf("%s does not declare %s, so --env-vars cannot set it", function, name)
@@ -115,20 +111,14 @@ func TestQueuesOutlastTheirFunctions(t *testing.T) {
 		testbed.Equal(t, function+"'s timeout", testbed.Timeouts[function], time.Duration(timeout)*time.Second)
 		mapping := parsed.Resources[logical+"FunctionQueue"].Properties
 		queue := parsed.Resources[strings.TrimSuffix(mapping["EventSourceArn"].Value, ".Arn")].Properties
-		if least := 6*timeout + decoded[int](
-			t,
-			mapping["MaximumBatchingWindowInSeconds"],
-		); decoded[int](
-			t,
-			queue["VisibilityTimeout"],
-		) < least {
+		least := 6*timeout + decoded[int](t, mapping["MaximumBatchingWindowInSeconds"])
+		if decoded[int](t, queue["VisibilityTimeout"]) < least {
 			t.Errorf("%s: the queue's visibility timeout is under %d", function, least)
 		}
 		// One early delivery of a delayed message, and one every 20 seconds for 30 minutes.
-		if receives := decoded[int](
-			t,
-			decoded[fields](t, queue["RedrivePolicy"])["maxReceiveCount"],
-		); receives <= 2+30*60/20 {
+		const needed = 2 + 30*60/20
+		redrive := decoded[fields](t, queue["RedrivePolicy"])
+		if receives := decoded[int](t, redrive["maxReceiveCount"]); receives <= needed {
 			t.Errorf("%s: a waiting message would be dead after %d deliveries", function, receives)
 		}
 	}
@@ -136,9 +126,11 @@ func TestQueuesOutlastTheirFunctions(t *testing.T) {
 
 func TestNodeLabelIsOptIn(t *testing.T) {
 	parsed, _ := load(t)
-	for id, r := range parsed.Resources {
-		if strings.HasPrefix(id, "NodeLabel") != (r.Condition == "HasNodeLabel") {
-			t.Errorf("%s has the condition %q", id, r.Condition)
+	byDefault := deploy(t, parsed)
+	optedIn := deploy(t, parsed, everyFunction)
+	for id := range optedIn.Resources {
+		if _, exists := byDefault.Resources[id]; exists == strings.HasPrefix(id, "NodeLabel") {
+			t.Errorf("%s exists by default: %v", id, exists)
 		}
 	}
 }

@@ -4,6 +4,7 @@
 package settings
 
 import (
+	"cmp"
 	"encoding"
 	"errors"
 	"fmt"
@@ -45,6 +46,9 @@ type Wiring struct {
 	TopicFormat Format `env:"NODEMETA_TOPIC_FORMAT" default:"text"`
 	SecurityHub bool   `env:"NODEMETA_SECURITY_HUB"`
 	Sandbox     bool   `env:"NODEMETA_SANDBOX"`
+
+	Monitoring Monitoring `env:"NODEMETA_MONITORING" default:"full"`
+	StackName  string     `env:"NODEMETA_STACK_NAME"` // names the metric that the functions share under MinimalMonitoring
 }
 
 // Rate is a positive number of calls a second.
@@ -63,16 +67,37 @@ func (r *Rate) UnmarshalText(text []byte) error {
 // Format is the form of a notification.
 type Format string
 
-// Text suits email, and Chat is Amazon Q's custom format for Slack and Teams.
+// Text suits email, Chat is Amazon Q's custom format for Slack and Teams, and JSON is for programs.
 const (
 	Text Format = "text"
 	Chat Format = "chat"
+	JSON Format = "json"
 )
 
-// UnmarshalText accepts the two formats.
+// UnmarshalText accepts the three formats.
 func (f *Format) UnmarshalText(text []byte) error {
-	if *f = Format(text); *f != Text && *f != Chat {
-		return fmt.Errorf("%q is neither %s nor %s", text, Text, Chat)
+	*f = Format(text)
+	if *f != Text && *f != Chat && *f != JSON {
+		return fmt.Errorf("%q is not %s, %s or %s", text, Text, Chat, JSON)
+	}
+	return nil
+}
+
+// Monitoring says which CloudWatch metrics the functions publish.
+type Monitoring string
+
+const (
+	// FullMonitoring publishes every count of every invocation, by function.
+	FullMonitoring Monitoring = "full"
+	// MinimalMonitoring publishes one count of sweeps for the whole stack, and failures only when there are some.
+	MinimalMonitoring Monitoring = "minimal"
+)
+
+// UnmarshalText accepts the two modes.
+func (m *Monitoring) UnmarshalText(text []byte) error {
+	*m = Monitoring(text)
+	if *m != FullMonitoring && *m != MinimalMonitoring {
+		return fmt.Errorf("%q is neither %s nor %s", text, FullMonitoring, MinimalMonitoring)
 	}
 	return nil
 }
@@ -82,14 +107,11 @@ func Load(getenv func(string) string) (Settings, error) {
 	var s Settings
 	var faults []error
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Settings]()) {
-		name := field.Tag.Get("env")
 		if field.Anonymous {
 			continue
 		}
-		text := strings.TrimSpace(getenv(name))
-		if text == "" {
-			text = field.Tag.Get("default")
-		}
+		name := field.Tag.Get("env")
+		text := cmp.Or(strings.TrimSpace(getenv(name)), field.Tag.Get("default"))
 		if text == "" {
 			continue
 		}
@@ -98,9 +120,8 @@ func Load(getenv func(string) string) (Settings, error) {
 		}
 	}
 	if getenv("AWS_SAM_LOCAL") == "true" {
-		// There the stack's queue, table and topic are only names, and a replay must be harmless unless it is told
-		// otherwise.
-		s.Wiring = Wiring{Sandbox: s.Sandbox, TopicFormat: s.TopicFormat}
+		// Under sam local the stack's queue, table and topic are only names, and a dry run is the default.
+		s.Wiring = Wiring{Sandbox: s.Sandbox, TopicFormat: s.TopicFormat, Monitoring: FullMonitoring}
 		s.DryRun = s.DryRun || strings.TrimSpace(getenv("NODEMETA_DRY_RUN")) == ""
 	} else {
 		s.Sandbox = false

@@ -18,8 +18,9 @@ func load(variables ...string) (Settings, error) {
 
 func TestABadValueNamesItsVariable(t *testing.T) {
 	for _, variable := range []string{
-		"NODEMETA_DRY_RUN=maybe", "NODEMETA_SECURITY_HUB=on", "NODEMETA_TOPIC_FORMAT=html",
-		"NODEMETA_CALLS_PER_SECOND=0", "NODEMETA_CALLS_PER_SECOND=NaN", "NODEMETA_CALLS_PER_SECOND=Inf", "NODEMETA_CALLS_PER_SECOND=ten",
+		"NODEMETA_DRY_RUN=maybe", "NODEMETA_SECURITY_HUB=on", "NODEMETA_TOPIC_FORMAT=html", "NODEMETA_MONITORING=off",
+		"NODEMETA_CALLS_PER_SECOND=0", "NODEMETA_CALLS_PER_SECOND=NaN",
+		"NODEMETA_CALLS_PER_SECOND=Inf", "NODEMETA_CALLS_PER_SECOND=ten",
 	} {
 		name, _, _ := strings.Cut(variable, "=")
 		if _, err := load(variable); err == nil || !strings.Contains(err.Error(), name) {
