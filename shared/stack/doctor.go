@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
-	cwtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	ebtypes "github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -36,148 +33,102 @@ func (c *Check) failed(action, resource string, err error) {
 	c.Err = errors.Join(c.Err, fmt.Errorf("check %q: %w", resource, cloud.Explain(action, err)))
 }
 
-// sweepAge is how long a function may go without completing its hourly sweep, as in the stack's alarms.
-const sweepAge = 3 * time.Hour
-
 // Examine looks for what makes a stack silently useless. One check's fault never stops the others.
 func Examine(ctx context.Context, cfg aws.Config, name string) []Check {
-	checks := []Check{checkTrail(ctx, cfg)}
+	trail := checkTrail(ctx, cfg)
 	deployed := Check{Title: "The stack is deployed, and is not in a dry run"}
 	s, err := Read(ctx, cfg, name)
+	if err != nil {
+		deployed.Err = err
+		return []Check{trail, deployed}
+	}
 	if s.Settings.DryRun {
-		deployed.found(
-			rules.DryRun,
-			name,
-			"The stack is in a dry run, so it writes nothing and sends no finding.",
-			"Deploy it with DryRun=false.",
-		)
+		const message = "The stack is in a dry run, so it writes nothing and sends no finding."
+		deployed.found(rules.DryRun, name, message, "Deploy it with DryRun=false.")
 	}
-	if deployed.Err = err; err != nil {
-		return append(checks, deployed)
+	resources, err := listResources(ctx, cfg, name)
+	if err != nil {
+		deployed.failed("cloudformation:ListStackResources", name, err)
+		return []Check{trail, deployed}
 	}
-	triggers, letters, sweeps := Check{
-		Title: "Every rule is enabled",
-	}, Check{
-		Title: "The dead-letter queues are empty",
-	}, Check{
-		Title: "Every function has swept lately, with no failure",
+	return []Check{
+		trail,
+		deployed,
+		checkRules(ctx, cfg, resources.rules),
+		checkDeadLetters(ctx, cfg, resources.deadLetterQueues),
+		checkSweeps(ctx, cfg, s, resources.functions),
 	}
-	for pages := cloudformation.NewListStackResourcesPaginator(cloudformation.NewFromConfig(cfg), &cloudformation.ListStackResourcesInput{StackName: &name}); pages.HasMorePages(); {
+}
+
+// resources are the physical ids of what Examine checks.
+type resources struct {
+	rules, deadLetterQueues, functions []string
+}
+
+func listResources(ctx context.Context, cfg aws.Config, stackName string) (resources, error) {
+	var all resources
+	input := &cloudformation.ListStackResourcesInput{StackName: &stackName}
+	pages := cloudformation.NewListStackResourcesPaginator(cloudformation.NewFromConfig(cfg), input)
+	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			deployed.failed("cloudformation:ListStackResources", name, err)
-			return append(checks, deployed)
+			return resources{}, err
 		}
 		for _, resource := range page.StackResourceSummaries {
-			switch kind, id := aws.ToString(resource.ResourceType), aws.ToString(resource.PhysicalResourceId); {
+			kind, id := aws.ToString(resource.ResourceType), aws.ToString(resource.PhysicalResourceId)
+			switch {
 			case kind == "AWS::Events::Rule":
-				triggers.rule(ctx, cfg, id)
-			case strings.HasSuffix(aws.ToString(resource.LogicalResourceId), "DeadLetters"):
-				letters.deadLetters(ctx, cfg, id)
+				all.rules = append(all.rules, id)
 			case kind == "AWS::Lambda::Function":
-				sweeps.sweep(ctx, cfg, id, s.Created)
+				all.functions = append(all.functions, id)
+			case strings.HasSuffix(aws.ToString(resource.LogicalResourceId), "DeadLetters"):
+				all.deadLetterQueues = append(all.deadLetterQueues, id)
 			}
 		}
 	}
-	return append(checks, deployed, triggers, letters, sweeps)
+	return all, nil
 }
 
-func (c *Check) rule(ctx context.Context, cfg aws.Config, name string) {
-	out, err := eventbridge.NewFromConfig(cfg).DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: &name})
-	_, gone := errors.AsType[*ebtypes.ResourceNotFoundException](err)
-	switch {
-	case gone:
-		c.found(
-			rules.RuleDisabled,
-			name,
-			"The rule has been deleted, so its events reach no function.",
-			"Delete the stack and deploy it again. The tags stay in place meanwhile.",
-		)
-	case err != nil:
-		c.failed("events:DescribeRule", name, err)
-	case out.State == ebtypes.RuleStateDisabled:
-		c.found(rules.RuleDisabled, name, "The rule is disabled, so its events reach no function.",
-			"Enable it:\naws events enable-rule --name "+finding.Shell(name)+" --region "+finding.Shell(cfg.Region))
+func checkRules(ctx context.Context, cfg aws.Config, names []string) Check {
+	check := Check{Title: "Every rule is enabled"}
+	client := eventbridge.NewFromConfig(cfg)
+	for _, name := range names {
+		out, err := client.DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: &name})
+		_, gone := errors.AsType[*ebtypes.ResourceNotFoundException](err)
+		switch {
+		case gone:
+			const message = "The rule has been deleted, so its events reach no function."
+			const fix = "Delete the stack and deploy it again. The tags stay in place meanwhile."
+			check.found(rules.RuleDisabled, name, message, fix)
+		case err != nil:
+			check.failed("events:DescribeRule", name, err)
+		case out.State == ebtypes.RuleStateDisabled:
+			const message = "The rule is disabled, so its events reach no function."
+			command := "aws events enable-rule --name " + finding.Shell(name) + " --region " + finding.Shell(cfg.Region)
+			check.found(rules.RuleDisabled, name, message, "Enable it:\n"+command)
+		}
 	}
+	return check
 }
 
-func (c *Check) deadLetters(ctx context.Context, cfg aws.Config, url string) {
-	const count = sqstypes.QueueAttributeNameApproximateNumberOfMessages
-	out, err := sqs.NewFromConfig(
-		cfg,
-	).GetQueueAttributes(
-		ctx,
-		&sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: []sqstypes.QueueAttributeName{count}},
-	)
-	if err != nil {
-		c.failed("sqs:GetQueueAttributes", url, err)
-	} else if n := out.Attributes[string(count)]; n != "0" {
-		c.found(
-			rules.DeadLetters,
-			url,
-			"Events or messages that a function gave up on: "+n+".",
-			"Find the cause under \"failure\" in the functions' logs. The next sweep does the work again, so the queue can then be purged. To read them:\n"+
-				"aws sqs receive-message --queue-url "+finding.Shell(
-				url,
-			)+" --region "+finding.Shell(
-				cfg.Region,
-			),
-		)
+func checkDeadLetters(ctx context.Context, cfg aws.Config, urls []string) Check {
+	const length = sqstypes.QueueAttributeNameApproximateNumberOfMessages
+	const advice = `Find the cause under "failure" in the functions' logs. ` +
+		"The next sweep does the work again, so the queue can then be purged. To read them:\n"
+	check := Check{Title: "The dead-letter queues are empty"}
+	client := sqs.NewFromConfig(cfg)
+	for _, url := range urls {
+		input := &sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: []sqstypes.QueueAttributeName{length}}
+		out, err := client.GetQueueAttributes(ctx, input)
+		if err != nil {
+			check.failed("sqs:GetQueueAttributes", url, err)
+			continue
+		}
+		if count := out.Attributes[string(length)]; count != "0" {
+			message := "Events or messages that a function gave up on: " + count + "."
+			command := "aws sqs receive-message --queue-url " + finding.Shell(url)
+			check.found(rules.DeadLetters, url, message, advice+command+" --region "+finding.Shell(cfg.Region))
+		}
 	}
-}
-
-// recently adds up one of a function's metrics over sweepAge.
-func (c *Check) recently(ctx context.Context, cfg aws.Config, function, metric string) (sum int, ok bool) {
-	now := time.Now()
-	out, err := cloudwatch.NewFromConfig(cfg).GetMetricStatistics(ctx, &cloudwatch.GetMetricStatisticsInput{
-		Namespace:  aws.String("nodemeta"),
-		MetricName: &metric,
-		Dimensions: []cwtypes.Dimension{{Name: aws.String("FunctionName"), Value: &function}},
-		StartTime: aws.Time(
-			now.Add(-sweepAge),
-		),
-		EndTime:    aws.Time(now.Add(time.Minute)),
-		Period:     aws.Int32(3600),
-		Statistics: []cwtypes.Statistic{cwtypes.StatisticSum},
-	})
-	if err != nil {
-		c.failed("cloudwatch:GetMetricStatistics", function, err)
-		return 0, false
-	}
-	for _, point := range out.Datapoints {
-		sum += int(aws.ToFloat64(point.Sum))
-	}
-	return sum, true
-}
-
-func (c *Check) sweep(ctx context.Context, cfg aws.Config, function string, created time.Time) {
-	switch sweeps, ok := c.recently(ctx, cfg, function, "SweepsCompleted"); {
-	case !ok || sweeps > 0:
-	case time.Since(created) < sweepAge:
-		c.found(
-			rules.NoSweep.As(finding.Warning),
-			function,
-			"The stack is new, and this function has not completed a sweep yet.",
-			"Check again in an hour.",
-		)
-	default:
-		c.found(
-			rules.NoSweep,
-			function,
-			"The function has completed no sweep in three hours, so what its events miss stays wrong.",
-			"Look for \"failure\" in its log, and check that its queue's event source mapping is enabled.",
-		)
-	}
-	// A queued sweep is complete when its last message is, even if every cluster before it failed.
-	if failures, _ := c.recently(ctx, cfg, function, "Failures"); failures > 0 {
-		c.found(
-			rules.RecentFailures,
-			function,
-			"The function has had "+finding.Count(
-				failures,
-				"failure",
-			)+" in three hours, so its sweeps may have left groups out.",
-			"Look for \"failure\" in its log.",
-		)
-	}
+	return check
 }

@@ -4,18 +4,19 @@ import (
 	"context"
 	"slices"
 
-	"nodemeta/internal/rules"
-
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail"
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail/types"
+
+	"nodemeta/internal/rules"
 )
 
 // checkTrail looks for a trail that logs write management events. Without one, no rule for an API call ever fires.
 // The listing also holds an organisation's trails, and the multi-region trails of other regions.
 func checkTrail(ctx context.Context, cfg aws.Config) Check {
 	passed := Check{Title: "A CloudTrail trail logs write management events"}
-	check, client := passed, cloudtrail.NewFromConfig(cfg)
+	check := passed
+	client := cloudtrail.NewFromConfig(cfg)
 	out, err := client.DescribeTrails(ctx, &cloudtrail.DescribeTrailsInput{IncludeShadowTrails: aws.Bool(true)})
 	if err != nil {
 		check.failed("cloudtrail:DescribeTrails", cfg.Region, err)
@@ -33,24 +34,26 @@ func checkTrail(ctx context.Context, cfg aws.Config) Check {
 		selectors, err := client.GetEventSelectors(ctx, &cloudtrail.GetEventSelectorsInput{TrailName: trail.TrailARN})
 		if err != nil {
 			check.failed("cloudtrail:GetEventSelectors", aws.ToString(trail.Name), err)
-		} else if slices.ContainsFunc(selectors.EventSelectors, logsWrites) || slices.ContainsFunc(selectors.AdvancedEventSelectors, selectsWrites) {
+			continue
+		}
+		basic := slices.ContainsFunc(selectors.EventSelectors, logsWrites)
+		advanced := slices.ContainsFunc(selectors.AdvancedEventSelectors, selectsWrites)
+		if basic || advanced {
 			return passed
 		}
 	}
 	if check.Err == nil {
-		check.found(
-			rules.NoTrail,
-			cfg.Region,
-			"No trail logs write management events in this region, so no API call reaches nodemeta, and it acts only on launches and in its hourly sweep.",
-			"Create a trail or start its logging. The event history in the console is not a trail.",
-		)
+		const message = "No trail logs write management events in this region, so no API call reaches nodemeta, " +
+			"and it acts only on launches and in its hourly sweep."
+		const fix = "Create a trail or start its logging. The event history in the console is not a trail."
+		check.found(rules.NoTrail, cfg.Region, message, fix)
 	}
 	return check
 }
 
 func logsWrites(s types.EventSelector) bool {
-	return (s.IncludeManagementEvents == nil || *s.IncludeManagementEvents) &&
-		s.ReadWriteType != types.ReadWriteTypeReadOnly
+	management := s.IncludeManagementEvents == nil || *s.IncludeManagementEvents
+	return management && s.ReadWriteType != types.ReadWriteTypeReadOnly
 }
 
 func selectsWrites(s types.AdvancedEventSelector) bool {
