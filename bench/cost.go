@@ -21,42 +21,74 @@ const (
 const (
 	hours    = 730
 	memoryGB = 0.25
-	// Two functions have five metrics each, and the alarms read ten.
-	metrics, alarmInputs = 10, 10
 	// Lambda long-polls two queues even when they are empty: assume five connections each, for 20 seconds a request.
 	idlePolls = 2 * 5 * hours * 3600 / 20
 )
 
-// costs prices a month of hourly sweeps by both functions.
-func costs(estates ...[2]*sweep) string {
+// monitoring is what a value of the template's Monitoring parameter pays for while nothing fails.
+type monitoring struct {
+	name                 string
+	metrics, alarmInputs float64
+}
+
+var (
+	// Two functions have five metrics each, and the alarms read ten.
+	fullMonitoring = monitoring{name: "full", metrics: 10, alarmInputs: 10}
+	// The functions share one metric. The alarms read that, and the two dead-letter queues.
+	minimalMonitoring = monitoring{name: "minimal", metrics: 1, alarmInputs: 3}
+)
+
+// fixedCost is what a stack costs a month with no group at all.
+func (m monitoring) fixedCost() float64 {
+	return m.metrics*perMetric + m.alarmInputs*perAlarmInput + idlePolls*perSQSRequest
+}
+
+// usage is a month of hourly sweeps.
+type usage struct {
+	groups, invocations, sqsRequests, tableReads int
+	gbSeconds                                    float64
+}
+
+// monthOf adds up several functions' sweeps of one estate.
+func monthOf(sweeps ...*sweep) usage {
+	var u usage
+	for _, s := range sweeps {
+		u.groups = s.Groups
+		u.invocations += hours * s.Invocations
+		u.gbSeconds += hours * memoryGB * s.Billed.Seconds()
+		u.sqsRequests += hours * s.Queue
+		u.tableReads += hours * s.Table
+	}
+	return u
+}
+
+func (u usage) cost() float64 {
+	lambda := float64(u.invocations)*perInvocation + u.gbSeconds*perGBSecond
+	return lambda + float64(u.sqsRequests)*perSQSRequest + float64(u.tableReads)*perTableRead
+}
+
+func dollars(amount float64) string { return fmt.Sprintf("$%.2f", amount) }
+
+func addIdleCost(r results, idle usage) {
+	const limit = 1.50
+	cost := idle.cost() + minimalMonitoring.fixedCost()
+	what := fmt.Sprintf("An idle stack with minimal monitoring and %d groups, a month", idle.groups)
+	r.add(what, dollars(cost), dollars(limit), cost < limit)
+}
+
+func costTable(estates ...usage) string {
 	rows := table.NewWriter()
-	rows.AppendHeader(
-		table.Row{"Groups", "Invocations", "GB-seconds", "SQS requests", "Table reads", "Sweeps", "Fixed", "A month"},
-	)
-	for _, both := range estates {
-		invocations, gbSeconds := hours*(both[0].Invocations+both[1].Invocations), hours*memoryGB*(both[0].Billed+both[1].Billed).Seconds()
-		requests, reads := hours*(both[0].Queue+both[1].Queue), hours*(both[0].Table+both[1].Table)
-		sweeps := float64(
-			invocations,
-		)*perInvocation + gbSeconds*perGBSecond + float64(
-			requests,
-		)*perSQSRequest + float64(
-			reads,
-		)*perTableRead
-		fixed := metrics*perMetric + alarmInputs*perAlarmInput + idlePolls*perSQSRequest
-		dollars := func(amount float64) string { return fmt.Sprintf("$%.2f", amount) }
-		rows.AppendRow(
-			table.Row{
-				both[0].Groups,
-				invocations,
-				int(gbSeconds),
-				requests,
-				reads,
-				dollars(sweeps),
-				dollars(fixed),
-				dollars(sweeps + fixed),
-			},
-		)
+	rows.AppendHeader(table.Row{
+		"Groups", "Monitoring", "Invocations", "GB-seconds", "SQS requests", "Table reads",
+		"Sweeps", "Fixed", "A month",
+	})
+	for _, u := range estates {
+		for _, m := range []monitoring{fullMonitoring, minimalMonitoring} {
+			rows.AppendRow(table.Row{
+				u.groups, m.name, u.invocations, int(u.gbSeconds), u.sqsRequests, u.tableReads,
+				dollars(u.cost()), dollars(m.fixedCost()), dollars(u.cost() + m.fixedCost()),
+			})
+		}
 	}
 	return rows.RenderMarkdown()
 }

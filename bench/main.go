@@ -21,7 +21,11 @@ import (
 type results struct{ table.Writer }
 
 func (r results) add(what, measured, target string, met bool) {
-	r.AppendRow(table.Row{what, measured, target, map[bool]string{true: "met", false: "**missed**"}[met]})
+	verdict := "met"
+	if !met {
+		verdict = "**missed**"
+	}
+	r.AppendRow(table.Row{what, measured, target, verdict})
 }
 
 func median(times []time.Duration) time.Duration {
@@ -53,15 +57,8 @@ func main() {
 	if *parts == "" || *parts == "wire" {
 		check(measureWire(r))
 	}
-	fmt.Printf(
-		"%s, %s/%s, %d cores\n\n%s\n\n%s\n",
-		runtime.Version(),
-		runtime.GOOS,
-		runtime.GOARCH,
-		runtime.NumCPU(),
-		r.RenderMarkdown(),
-		costs,
-	)
+	fmt.Printf("%s, %s/%s, %d cores\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	fmt.Printf("%s\n\n%s\n", r.RenderMarkdown(), costs)
 }
 
 func check(err error) {

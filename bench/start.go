@@ -16,58 +16,40 @@ import (
 	"nodemeta/internal/loopback"
 )
 
-// measureStart compares the functions with bench/floor, built alike for this machine and started in turn.
+// measureStart builds every function for this machine, and starts each in turn with bench/floor, the baseline.
 func measureStart(r results) {
 	log.Print("Building and starting the functions")
 	folder, err := os.MkdirTemp("", "nodemeta-bench")
 	check(err)
 	defer os.RemoveAll(folder)
-	build := exec.Command(
-		"go",
-		"build",
-		"-tags=lambda.norpc",
-		"-ldflags=-s -w",
-		"-o",
-		folder,
-		"./bench/floor",
-		"./functions/propagate",
-		"./functions/imdsguard",
-	)
+	flags := []string{"build", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", folder}
+	build := exec.Command("go", append(flags, "./bench/floor", "./functions/...")...)
 	build.Stderr = os.Stderr
 	check(build.Run())
+	programs, err := os.ReadDir(folder)
+	check(err)
 
-	size := func(name string) int64 {
-		info, err := os.Stat(filepath.Join(folder, name))
-		check(err)
-		return info.Size()
-	}
 	times := map[string][]time.Duration{}
 	for range 101 {
-		for _, name := range []string{"floor", "propagate", "imdsguard"} {
+		for _, program := range programs {
+			name := program.Name()
 			times[name] = append(times[name], coldStart(filepath.Join(folder, name)))
 		}
 	}
-	for _, name := range []string{"propagate", "imdsguard"} {
+	for _, program := range programs {
+		name := program.Name()
+		if name == "floor" {
+			continue
+		}
 		took, floor := median(times[name]), median(times["floor"])
-		r.add(
-			name+", cold start",
-			fmt.Sprintf(
-				"%.1f ms against %.1f ms: %.2f times",
-				took.Seconds()*1e3,
-				floor.Seconds()*1e3,
-				ratio(took, floor),
-			),
-			"1.5 times",
-			ratio(took, floor) <= 1.5,
-		)
-		bytes, floorBytes := size(name), size("floor")
-		larger := ratio(bytes, floorBytes)
-		r.add(
-			name+", binary",
-			fmt.Sprintf("%.1f MB against %.1f MB: %.2f times", float64(bytes)/1e6, float64(floorBytes)/1e6, larger),
-			"1.5 times",
-			larger <= 1.5,
-		)
+		slower := ratio(took, floor)
+		measured := fmt.Sprintf("%.1f ms against %.1f ms: %.2f times", took.Seconds()*1e3, floor.Seconds()*1e3, slower)
+		r.add(name+", cold start", measured, "1.25 times", slower <= 1.25)
+
+		info, err := program.Info()
+		check(err)
+		megabytes := float64(info.Size()) / 1e6
+		r.add(name+", binary", fmt.Sprintf("%.1f MB", megabytes), "25 MB", megabytes < 25)
 	}
 }
 

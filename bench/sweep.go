@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -30,17 +29,16 @@ type sweep struct {
 	PeakMiB                                  int64 // of the process, which also holds the whole account
 }
 
-const userData = "#!/bin/bash\n/etc/eks/bootstrap.sh prod --kubelet-extra-args '--node-labels=disk=fast --max-pods=58'\n"
+const userData = `#!/bin/bash
+/etc/eks/bootstrap.sh prod --kubelet-extra-args '--node-labels=disk=fast --max-pods=58'
+`
 
 func (s sweep) estate() testbed.Account {
 	a := testbed.New()
 	for i := range s.Groups {
 		name := fmt.Sprint("group-", i)
-		n := a.AddNodeGroup(
-			fmt.Sprint("cluster-", i%s.Clusters),
-			name,
-			map[string]string{"pool": name, "team": "a", "tier": "b"},
-		)
+		cluster := fmt.Sprint("cluster-", i%s.Clusters)
+		n := a.AddNodeGroup(cluster, name, map[string]string{"pool": name, "team": "a", "tier": "b"})
 		if s.OwnTemplates {
 			a.UseTemplate(n, testbed.Launch{UserData: userData})
 		}
@@ -61,7 +59,10 @@ func (s sweep) estate() testbed.Account {
 // so that the time is that of the work and not of the stagger.
 func (s sweep) run() sweep {
 	a := s.estate()
-	start := map[string]func(...string) *testbed.Lambda{"propagate": a.Propagate, "imdsguard": a.ImdsGuard}[s.Function]
+	start := a.ImdsGuard
+	if s.Function == "propagate" {
+		start = a.Propagate
+	}
 	var mu sync.Mutex
 	invoke := func(l *testbed.Lambda, call func() error) {
 		began := time.Now()
@@ -70,19 +71,16 @@ func (s sweep) run() sweep {
 			log.Fatal(&l.Log)
 		}
 		l.Log.Reset()
+		took := time.Since(began)
 		mu.Lock()
 		defer mu.Unlock()
-		s.Invocations, s.Longest, s.Billed = s.Invocations+1, max(
-			s.Longest,
-			time.Since(began),
-		), s.Billed+time.Since(
-			began,
-		)
+		s.Invocations++
+		s.Longest = max(s.Longest, took)
+		s.Billed += took
 	}
-	began, instances := time.Now(), []*testbed.Lambda{
-		start("CALLS_PER_SECOND=" + s.Rate),
-		start("CALLS_PER_SECOND=" + s.Rate),
-	}
+	began := time.Now()
+	rate := "CALLS_PER_SECOND=" + s.Rate
+	instances := []*testbed.Lambda{start(rate), start(rate)}
 	invoke(instances[0], func() error { _, err := instances[0].Send(testbed.Schedule()); return err })
 	var all sync.WaitGroup
 	for _, l := range instances {
@@ -100,7 +98,10 @@ func (s sweep) run() sweep {
 		})
 	}
 	all.Wait()
-	s.Elapsed, s.Calls, s.Writes, s.Table = time.Since(began), a.Scarce(), a.Writes(), a.Count("dynamodb:")
+	s.Elapsed = time.Since(began)
+	s.Calls = a.Scarce()
+	s.Writes = a.Writes()
+	s.Table = a.Count("dynamodb:")
 	s.Queue = a.Count("sqs:") + 2*(s.Invocations-1) // Lambda's own receive and delete, at most
 	return s
 }
@@ -116,84 +117,68 @@ func (s *sweep) spawn() {
 	out, err := child.Output()
 	check(err)
 	check(json.Unmarshal(out, s))
-	if s.PeakMiB = child.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10; runtime.GOOS == "darwin" { // which counts bytes
+	s.PeakMiB = child.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
+	if runtime.GOOS == "darwin" { // macOS counts bytes, and Linux KiB
 		s.PeakMiB >>= 10
+	}
+}
+
+// sizes are one function's sweeps of 50, 500 and 5,000 groups.
+type sizes struct{ small, medium, large *sweep }
+
+func sizesOf(function, rate string) sizes {
+	return sizes{
+		small:  &sweep{Function: function, Rate: rate, Groups: 50, Clusters: 2},
+		medium: &sweep{Function: function, Rate: rate, Groups: 500, Clusters: 17},
+		large:  &sweep{Function: function, Rate: rate, Groups: 5000, Clusters: 170},
 	}
 }
 
 // measureSweeps runs them side by side: they spend their time waiting. It gives the table of costs.
 func measureSweeps(r results) string {
 	log.Print("Sweeping, for about five minutes")
-	sizes := func(function string) [3]*sweep {
-		return [3]*sweep{
-			{Function: function, Groups: 50, Clusters: 2},
-			{Function: function, Groups: 500, Clusters: 17},
-			{Function: function, Groups: 5000, Clusters: 170},
-		}
-	}
-	propagate, guard, own := sizes(
-		"propagate",
-	), sizes(
-		"imdsguard",
-	), &sweep{
-		Function:     "propagate",
-		Groups:       2500,
-		Clusters:     85,
-		OwnTemplates: true,
-	}
-	unlimited := sizes(
-		"imdsguard",
-	) // its 500 groups fit in the limiter's burst, which says nothing of how the work grows
-	unlimited[1].Rate, unlimited[2].Rate = "1e9", "1e9"
+	propagate := sizesOf("propagate", "")
+	guard := sizesOf("imdsguard", "")
+	// imdsguard's calls for 500 groups fit in the limiter's burst, so its growth is measured with no limit.
+	unlimited := sizesOf("imdsguard", "1e9")
+	ownTemplates := &sweep{Function: "propagate", Groups: 2500, Clusters: 85, OwnTemplates: true}
 	var all sync.WaitGroup
-	for _, s := range slices.Concat(unlimited[1:], guard[:], propagate[:], []*sweep{own}) {
+	for _, s := range []*sweep{
+		unlimited.medium, unlimited.large, guard.small, guard.large,
+		propagate.small, propagate.medium, propagate.large, ownTemplates,
+	} {
 		all.Go(s.spawn)
 		time.Sleep(3 * time.Second) // so that building one estate does not slow a short sweep
 	}
 	all.Wait()
 
-	for _, c := range []struct {
-		*sweep
-		what string
-		most float64
-	}{{propagate[2], "5,000 managed groups in 170 clusters", 1.1}, {own, "2,500 groups with their own templates", 2.1}} {
-		each, half := ratio(c.Calls, c.Groups), testbed.Timeouts["propagate"]/2
-		r.add(
-			"Settled sweep, "+c.what,
-			fmt.Sprintf(
-				"%d writes; %.2f calls a group; longest invocation %.1f s",
-				c.Writes,
-				each,
-				c.Longest.Seconds(),
-			),
-			fmt.Sprintf(
-				"0; %.1f; %.0f s",
-				c.most,
-				half.Seconds(),
-			),
-			c.Writes == 0 && each <= c.most && c.Longest <= half,
-		)
-	}
-	r.add(
-		"imdsguard sweep, 5,000 groups on their latest version",
-		fmt.Sprintf("%d calls", guard[2].Calls),
-		"200",
-		guard[2].Calls <= 200,
-	)
-	grows := func(what string, s [3]*sweep) {
-		times := ratio(s[2].Elapsed, s[1].Elapsed)
-		r.add(
-			"5,000 groups against 500, "+what,
-			fmt.Sprintf("%.2f s against %.2f s: %.1f times", s[2].Elapsed.Seconds(), s[1].Elapsed.Seconds(), times),
-			"11 times",
-			times <= 11,
-		)
-	}
-	grows("propagate", propagate)
-	grows("imdsguard", guard)
-	grows("imdsguard with no rate limit", unlimited)
-	for _, s := range []*sweep{propagate[2], guard[2]} {
+	addSettled(r, "5,000 managed groups in 170 clusters", propagate.large, 1.1)
+	addSettled(r, "2,500 groups with their own templates", ownTemplates, 2.1)
+	calls := guard.large.Calls
+	r.add("imdsguard sweep, 5,000 groups on their latest version", fmt.Sprintf("%d calls", calls), "200", calls <= 200)
+	addGrowth(r, "propagate", propagate)
+	addGrowth(r, "imdsguard with no rate limit", unlimited)
+	for _, s := range []*sweep{propagate.large, guard.large} {
 		r.add("Peak memory for 5,000 groups, "+s.Function, fmt.Sprintf("%d MiB", s.PeakMiB), "100 MiB", s.PeakMiB < 100)
 	}
-	return costs([2]*sweep{propagate[0], guard[0]}, [2]*sweep{propagate[2], guard[2]})
+	idle := monthOf(propagate.small, guard.small)
+	addIdleCost(r, idle)
+	return costTable(idle, monthOf(propagate.large, guard.large))
+}
+
+func addSettled(r results, what string, s *sweep, mostCallsEach float64) {
+	callsEach := ratio(s.Calls, s.Groups)
+	halfTimeout := testbed.Timeouts[s.Function] / 2
+	const form = "%d writes; %.2f calls a group; longest invocation %.1f s"
+	measured := fmt.Sprintf(form, s.Writes, callsEach, s.Longest.Seconds())
+	target := fmt.Sprintf("0; %.1f; %.0f s", mostCallsEach, halfTimeout.Seconds())
+	met := s.Writes == 0 && callsEach <= mostCallsEach && s.Longest <= halfTimeout
+	r.add("Settled sweep, "+what, measured, target, met)
+}
+
+func addGrowth(r results, what string, s sizes) {
+	large, medium := s.large.Elapsed, s.medium.Elapsed
+	times := ratio(large, medium)
+	measured := fmt.Sprintf("%.2f s against %.2f s: %.1f times", large.Seconds(), medium.Seconds(), times)
+	r.add("5,000 groups against 500, "+what, measured, "11 times", times <= 11)
 }

@@ -24,6 +24,84 @@ import (
 	"nodemeta/shared/settings"
 )
 
+const (
+	eksRole        = "arn:aws:iam::" + loopback.Account + ":role/eks"
+	groupNameQuery = "--output text --query nodegroup.resources.autoScalingGroups[0].name"
+	labelKeys      = "abcdefghij"
+)
+
+// awsCLI runs the AWS CLI until a command fails, and keeps that error.
+type awsCLI struct{ err error }
+
+// run takes the command's words, several to a part.
+func (c *awsCLI) run(parts ...string) string {
+	if c.err != nil {
+		return ""
+	}
+	line := strings.Join(parts, " ")
+	out, err := exec.Command("aws", strings.Fields(line)...).CombinedOutput()
+	if err != nil {
+		c.err = fmt.Errorf("aws %s: %w: %s", line, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// createNodeGroup gives the name that moto invents for the Auto Scaling group.
+func (c *awsCLI) createNodeGroup() (group string) {
+	var labels []string
+	for _, key := range labelKeys {
+		labels = append(labels, string(key)+"=1")
+	}
+	c.run("ec2 create-launch-template --launch-template-name nodes",
+		"--launch-template-data ImageId=ami-12c6146b,InstanceType=m5.large")
+	c.run("eks create-cluster --name prod --resources-vpc-config {} --role-arn", eksRole)
+	return c.run("eks create-nodegroup --cluster-name prod --nodegroup-name g --subnets s --node-role", eksRole,
+		"--labels", strings.Join(labels, ","), groupNameQuery)
+}
+
+// tagGroup is the baseline: one describe and one write.
+func (c *awsCLI) tagGroup(group string) {
+	const tag = "ResourceId=%s,ResourceType=auto-scaling-group,Key=%s%c,Value=1,PropagateAtLaunch=false"
+	write := []string{"autoscaling create-or-update-tags --tags"}
+	for _, key := range labelKeys {
+		write = append(write, fmt.Sprintf(tag, group, hinttag.LabelPrefix, key))
+	}
+	c.run("eks describe-nodegroup --cluster-name prod --nodegroup-name g", groupNameQuery)
+	c.run(write...)
+}
+
+// timeOnFreshGroup creates the group with no tags, times the work, and deletes the group.
+func (c *awsCLI) timeOnFreshGroup(group string, work func()) time.Duration {
+	c.run("autoscaling create-auto-scaling-group --auto-scaling-group-name", group,
+		"--launch-template LaunchTemplateName=nodes --min-size 0 --max-size 1 --availability-zones eu-west-1a")
+	defer c.run("autoscaling delete-auto-scaling-group --auto-scaling-group-name", group)
+	began := time.Now()
+	work()
+	return time.Since(began)
+}
+
+// useEndpoint points this process's AWS clients, and those of its children, at the endpoint.
+func useEndpoint(endpoint string) error {
+	err := os.Unsetenv("AWS_PROFILE")
+	for _, variable := range loopback.Environment(endpoint) {
+		name, value, _ := strings.Cut(variable, "=")
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	return err
+}
+
+func warmPropagate() (*function.Function, error) {
+	cfg, err := cloud.Config(context.Background(), "", "")
+	if err != nil {
+		return nil, err
+	}
+	defaults, _ := settings.Load(func(string) string { return "" }) // the defaults are valid
+	useCase := func(s settings.Settings, acct account.Account) run.Handler {
+		return propagate.New(s, acct.Cloud(s), acct.Queue(s))
+	}
+	return function.Wire("propagate", defaults, account.Live(cfg), io.Discard, useCase), nil
+}
+
 // measureWire tags one group with ten labels against moto: by a warm function, and by the AWS CLI's describe and write.
 func measureWire(r results) error {
 	log.Print("Tagging a group against moto")
@@ -32,85 +110,32 @@ func measureWire(r results) error {
 		return err
 	}
 	defer stop()
-	for _, variable := range loopback.Environment(endpoint) {
-		name, value, _ := strings.Cut(variable, "=")
-		err = errors.Join(err, os.Setenv(name, value))
+	if err := useEndpoint(endpoint); err != nil {
+		return err
 	}
-	err = errors.Join(err, os.Unsetenv("AWS_PROFILE"))
-	aws := func(line string) string {
-		out, fault := exec.Command("aws", strings.Fields(line)...).CombinedOutput()
-		if fault != nil {
-			err = errors.Join(err, fmt.Errorf("aws %s: %s", line, out))
-		}
-		return strings.TrimSpace(string(out))
-	}
-	const role, query = " arn:aws:iam::" + loopback.Account + ":role/eks", " --output text --query nodegroup.resources.autoScalingGroups[0].name"
-	aws("eks create-cluster --name prod --resources-vpc-config {} --role-arn" + role)
-	group := aws(
-		"eks create-nodegroup --cluster-name prod --nodegroup-name g --subnets s --labels a=1,b=1,c=1,d=1,e=1,f=1,g=1,h=1,i=1,j=1 --node-role" + role + query,
-	)
-	aws(
-		"ec2 create-launch-template --launch-template-name nodes --launch-template-data ImageId=ami-12c6146b,InstanceType=m5.large",
-	)
-	create := "autoscaling create-auto-scaling-group --launch-template LaunchTemplateName=nodes --min-size 0 --max-size 1 --availability-zones eu-west-1a --auto-scaling-group-name " + group
-	write := "autoscaling create-or-update-tags --tags"
-	for _, label := range "abcdefghij" {
-		write += fmt.Sprintf(
-			" ResourceId=%s,ResourceType=auto-scaling-group,Key=%s%c,Value=1,PropagateAtLaunch=false",
-			group,
-			hinttag.LabelPrefix,
-			label,
-		)
+	warm, err := warmPropagate()
+	if err != nil {
+		return err
 	}
 
-	s, _ := settings.Load(func(string) string { return "" }) // the defaults are valid
-	cfg, fault := cloud.Config(context.Background(), "", "")
-	err = errors.Join(err, fault)
-	warm := function.Wire(
-		"propagate",
-		s,
-		account.Live(cfg),
-		io.Discard,
-		func(s settings.Settings, acct account.Account) run.Handler {
-			return propagate.New(s, acct.Cloud(s), acct.Queue(s))
-		},
-	)
-	onAFreshGroup := func(tag func()) time.Duration {
-		aws(create)
-		defer aws("autoscaling delete-auto-scaling-group --auto-scaling-group-name " + group)
-		began := time.Now()
-		tag()
-		return time.Since(began)
+	var aws awsCLI
+	group := aws.createNodeGroup()
+	var ourTimes, cliTimes []time.Duration
+	for range 11 {
+		var reply function.Reply
+		invoke := func() { reply, err = warm.Invoke(context.Background(), testbed.NodeGroupUpdated("prod", "g")) }
+		ourTimes = append(ourTimes, aws.timeOnFreshGroup(group, invoke))
+		cliTimes = append(cliTimes, aws.timeOnFreshGroup(group, func() { aws.tagGroup(group) }))
+		if err := errors.Join(aws.err, err); err != nil {
+			return err
+		}
+		if len(reply.Changes) < len(labelKeys) {
+			return errors.New("the function did not write the hints")
+		}
 	}
-	var ours, theirs []time.Duration
-	for i := 0; i < 11 && err == nil; i++ {
-		ours = append(ours, onAFreshGroup(func() {
-			if reply, fault := warm.Invoke(
-				context.Background(),
-				testbed.NodeGroupUpdated("prod", "g"),
-			); fault != nil ||
-				len(reply.Changes) < 10 {
-				err = errors.Join(err, fault, errors.New("the function did not write the hints"))
-			}
-		}))
-		theirs = append(theirs, onAFreshGroup(func() {
-			aws("eks describe-nodegroup --cluster-name prod --nodegroup-name g" + query)
-			aws(write)
-		}))
-	}
-	if err == nil {
-		faster := ratio(median(theirs), median(ours))
-		r.add(
-			"Tagging a group with 10 labels, against the AWS CLI",
-			fmt.Sprintf(
-				"%d ms against %d ms: %.0f times faster",
-				median(ours).Milliseconds(),
-				median(theirs).Milliseconds(),
-				faster,
-			),
-			"20 times",
-			faster >= 20,
-		)
-	}
-	return err
+	ours, cli := median(ourTimes), median(cliTimes)
+	faster := ratio(cli, ours)
+	measured := fmt.Sprintf("%d ms against %d ms: %.0f times faster", ours.Milliseconds(), cli.Milliseconds(), faster)
+	r.add("Tagging a group with 10 labels, against the AWS CLI", measured, "20 times", faster >= 20)
+	return nil
 }
