@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/nodemeta/tools
 with-tools := PATH="$(TOOLS)/bin:$$PATH"
 
-.PHONY: demo build test simulate tools lint compatible check e2e bench dist
+.PHONY: demo build test simulate tools lint compatible check e2e bench dist deploy
 
 # These need only Go.
 
@@ -21,6 +21,16 @@ simulate:
 
 dist:
 	go run ./tools/dist
+
+# This needs the SAM CLI. For example: make deploy PARAMETERS="DryRun=true" SAM_FLAGS="--region eu-west-1"
+# Both commands get the architecture, so that the stack never runs code that was built for another.
+
+ARCHITECTURE ?= arm64
+overrides := --parameter-overrides Architecture=$(ARCHITECTURE) $(PARAMETERS)
+
+deploy:
+	GOFLAGS='-tags=lambda.norpc -ldflags=-s' sam build $(overrides)
+	sam deploy $(overrides) $(SAM_FLAGS)
 
 # These also need micromamba, to install the programs that they run.
 

@@ -1,13 +1,8 @@
-// Command dist builds a release into dist/: function zips, CLI archives, a plain CloudFormation template, and
-// checksums.
-// The same commit and Go version give the same bytes.
+// Command dist builds a release into dist/: function zips, CLI archives, an SBOM for each, a plain CloudFormation
+// template, and checksums. The same commit and Go version give the same archives and template.
 package main
 
 import (
-	"archive/tar"
-	"archive/zip"
-	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -16,18 +11,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"nodemeta/internal/stacktemplate"
 )
 
-// epoch stands in for every file's time. Zip has no earlier year.
-var epoch = time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)
-
-type file struct {
-	name    string
-	content []byte
-}
+// sbomTool lists the modules that Go recorded in a program, as CycloneDX.
+const sbomTool = "github.com/CycloneDX/cyclonedx-gomod/cmd/cyclonedx-gomod@v1.10.0"
 
 type release struct {
 	version string
@@ -73,18 +62,44 @@ func (r *release) templates() error {
 	if err != nil {
 		return err
 	}
-	rbac, err := os.ReadFile("deploy/nodelabel-rbac.yaml")
-	if err != nil {
+	// Terraform notices a new template only by its address, so the template also has a name with the version.
+	if err := errors.Join(r.write("stackset.yaml", plain), r.write("stackset_"+r.version+".yaml", plain)); err != nil {
 		return err
 	}
-	return errors.Join(r.write("stackset.yaml", plain), r.write("nodelabel-rbac.yaml", rbac))
+	manifests, _ := filepath.Glob("deploy/*.yaml") // the patterns are well-formed
+	policies, _ := filepath.Glob("deploy/*.json")
+	for _, path := range append(manifests, policies...) {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		if err := r.write(filepath.Base(path), content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// program is one build, and the archive that holds it.
+type program struct {
+	archive, source, name string
+	goos, goarch          string
 }
 
 func (r *release) functions() error {
+	folders, err := os.ReadDir("functions")
+	if err != nil {
+		return err
+	}
 	for _, machine := range []struct{ lambda, goarch string }{{"arm64", "arm64"}, {"x86_64", "amd64"}} {
-		for _, function := range []string{"propagate", "imdsguard", "nodelabel"} {
-			name := stacktemplate.ZipName(function, r.version, machine.lambda)
-			if err := r.pack(name, "./functions/"+function, "bootstrap", "linux", machine.goarch); err != nil {
+		for _, folder := range folders {
+			if !folder.IsDir() {
+				continue
+			}
+			function := program{source: "./functions/" + folder.Name(), name: "bootstrap"}
+			function.goos, function.goarch = "linux", machine.goarch
+			function.archive = stacktemplate.ZipName(folder.Name(), r.version, machine.lambda)
+			if err := r.pack(function); err != nil {
 				return err
 			}
 		}
@@ -94,77 +109,58 @@ func (r *release) functions() error {
 
 func (r *release) commands() error {
 	for _, platform := range []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64", "windows_amd64"} {
-		goos, goarch, _ := strings.Cut(platform, "_")
-		program, extension := "nodemeta", "tar.gz"
-		if goos == "windows" {
-			program, extension = "nodemeta.exe", "zip"
+		cli := program{source: "./cmd/nodemeta", name: "nodemeta"}
+		cli.goos, cli.goarch, _ = strings.Cut(platform, "_")
+		extension := "tar.gz"
+		if cli.goos == "windows" {
+			cli.name += ".exe"
+			extension = "zip"
 		}
-		if err := r.pack(
-			fmt.Sprintf("nodemeta_%s_%s.%s", r.version, platform, extension),
-			"./cmd/nodemeta",
-			program,
-			goos,
-			goarch,
-		); err != nil {
+		cli.archive = fmt.Sprintf("nodemeta_%s_%s.%s", r.version, platform, extension)
+		if err := r.pack(cli); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// pack builds one program and writes the archive that holds it.
-func (r *release) pack(name, source, program, goos, goarch string) error {
-	built := filepath.Join("dist", program)
+// pack builds one program, and writes its archive and its SBOM.
+func (r *release) pack(p program) error {
+	built := filepath.Join("dist", p.name)
 	defer os.Remove(built)
-	build := exec.Command(
-		"go",
-		"build",
-		"-trimpath",
-		"-buildvcs=true",
-		"-tags=lambda.norpc",
-		"-ldflags=-s -w -buildid=",
-		"-o",
-		built,
-		source,
-	)
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch), os.Stderr
-	if err := build.Run(); err != nil {
-		return fmt.Errorf("build %s: %w", name, err)
+	if err := p.build(built); err != nil {
+		return fmt.Errorf("build %s: %w", p.archive, err)
 	}
 	content, err := os.ReadFile(built)
 	if err != nil {
 		return err
 	}
 	archive := tarred
-	if strings.HasSuffix(name, ".zip") {
+	if strings.HasSuffix(p.archive, ".zip") {
 		archive = zipped
 	}
-	if content, err = archive(file{program, content}); err != nil {
-		return fmt.Errorf("pack %s: %w", name, err)
+	packed, err := archive(file{p.name, content})
+	if err != nil {
+		return fmt.Errorf("pack %s: %w", p.archive, err)
 	}
-	return r.write(name, content)
+	sbom, err := r.sbom(built)
+	if err != nil {
+		return fmt.Errorf("list the modules in %s: %w", p.archive, err)
+	}
+	return errors.Join(r.write(p.archive, packed), r.write(p.archive+".cdx.json", sbom))
 }
 
-func zipped(f file) ([]byte, error) {
-	var out bytes.Buffer
-	archive, header := zip.NewWriter(&out), &zip.FileHeader{Name: f.name, Method: zip.Deflate, Modified: epoch}
-	header.SetMode(0o755)
-	w, err := archive.CreateHeader(header)
-	if err == nil {
-		_, err = w.Write(f.content)
-	}
-	err = errors.Join(err, archive.Close())
-	return out.Bytes(), err
+func (p program) build(output string) error {
+	flags := []string{"build", "-trimpath", "-buildvcs=true", "-tags=lambda.norpc", "-ldflags=-s -w -buildid="}
+	command := exec.Command("go", append(flags, "-o", output, p.source)...)
+	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+p.goos, "GOARCH="+p.goarch)
+	command.Stderr = os.Stderr
+	return command.Run()
 }
 
-func tarred(f file) ([]byte, error) {
-	var out bytes.Buffer
-	compressed := gzip.NewWriter(&out)
-	archive := tar.NewWriter(compressed)
-	err := archive.WriteHeader(&tar.Header{Name: f.name, Mode: 0o755, Size: int64(len(f.content)), ModTime: epoch})
-	if err == nil {
-		_, err = archive.Write(f.content)
-	}
-	err = errors.Join(err, archive.Close(), compressed.Close())
-	return out.Bytes(), err
+func (r *release) sbom(built string) ([]byte, error) {
+	flags := []string{"run", sbomTool, "bin", "-json", "-std", "-noserial", "-notimestamp"}
+	command := exec.Command("go", append(flags, "-version", r.version, built)...)
+	command.Stderr = os.Stderr
+	return command.Output()
 }
