@@ -37,10 +37,8 @@ func eks(key string, longest int) Verdict {
 func Tag(key string) Verdict {
 	switch length := utf8.RuneCountInString(key); {
 	case length == 0 || length > fleet.MaxKeyLength:
-		return Verdict{
-			Refused,
-			fmt.Sprintf("a tag key has 1 to %d characters, and this has %d", fleet.MaxKeyLength, length),
-		}
+		reason := fmt.Sprintf("a tag key has 1 to %d characters, and this has %d", fleet.MaxKeyLength, length)
+		return Verdict{Refused, reason}
 	case strings.HasPrefix(key, "aws:"):
 		return Verdict{LikelyRefused, "the prefix aws: is reserved"}
 	}

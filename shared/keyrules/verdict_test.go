@@ -35,87 +35,43 @@ func TestJudge(t *testing.T) {
 		{"eks", "taint", "", Accepted, long},
 		{"eks", "taint", "", Refused, "kubernetes.io/os"},
 
-		{
-			"karpenter",
-			"label",
-			"",
-			Refused,
-			"kubernetes.io/hostname karpenter.sh/nodepool xkarpenter.sh/a karpenter.k8s.aws/colour a.karpenter.k8s.aws/instance-cpu",
-		},
-		{
-			"karpenter",
-			"label",
-			"",
-			Accepted,
-			"pool karpenter.sh/capacity-type karpenter.k8s.aws/instance-cpu topology.kubernetes.io/region node.kubernetes.io/pool kops.k8s.io/pool",
-		},
-		{
-			"karpenter",
-			"label",
-			"",
-			Depends,
-			"app.kubernetes.io/name karpenter.k8s.aws/placement-group-id a.node.kubernetes.io/pool",
-		},
-		{
-			"karpenter",
-			"label",
-			"1.8",
-			Refused,
-			"app.kubernetes.io/name kubelet.kubernetes.io/pool x-k8s.io/pool k8s.io karpenter.k8s.aws/instance-tenancy",
-		},
-		{
-			"karpenter",
-			"label",
-			"1.8",
-			Accepted,
-			"edgenode.kubernetes.io/pool a.node-restriction.kubernetes.io/pool karpenter.k8s.aws/instance-capability-flex",
-		},
+		{"karpenter", "label", "", Refused, `
+			kubernetes.io/hostname karpenter.sh/nodepool xkarpenter.sh/a karpenter.k8s.aws/colour
+			a.karpenter.k8s.aws/instance-cpu`},
+		{"karpenter", "label", "", Accepted, `
+			pool karpenter.sh/capacity-type karpenter.k8s.aws/instance-cpu topology.kubernetes.io/region
+			node.kubernetes.io/pool kops.k8s.io/pool`},
+		{"karpenter", "label", "", Depends, `
+			app.kubernetes.io/name karpenter.k8s.aws/placement-group-id a.node.kubernetes.io/pool`},
+		{"karpenter", "label", "1.8", Refused, `
+			app.kubernetes.io/name kubelet.kubernetes.io/pool x-k8s.io/pool k8s.io
+			karpenter.k8s.aws/instance-tenancy`},
+		{"karpenter", "label", "1.8", Accepted, `
+			edgenode.kubernetes.io/pool a.node-restriction.kubernetes.io/pool
+			karpenter.k8s.aws/instance-capability-flex`},
 		{"karpenter", "label", "1.9.0", Accepted, "app.kubernetes.io/name k8s.io karpenter.k8s.aws/instance-tenancy"},
-		{
-			"karpenter",
-			"label",
-			"1.9.0",
-			Refused,
-			"kubernetes.io/hostname karpenter.k8s.aws/capacity-reservation-interruptible",
-		},
-		{
-			"karpenter",
-			"label",
-			"v1.10.1",
-			Accepted,
-			"app.kubernetes.io/name karpenter.k8s.aws/capacity-reservation-interruptible",
-		},
+		{"karpenter", "label", "1.9.0", Refused, `
+			kubernetes.io/hostname karpenter.k8s.aws/capacity-reservation-interruptible`},
+		{"karpenter", "label", "v1.10.1", Accepted, `
+			app.kubernetes.io/name karpenter.k8s.aws/capacity-reservation-interruptible`},
 		{"karpenter", "label", "1.20", LikelyRefused, "karpenter.k8s.aws/colour"},
 		{"karpenter", "label", "0.32.1", Refused, "a.node.kubernetes.io/pool karpenter.k8s.aws/instance-ebs-bandwidth"},
 		{"karpenter", "label", "0.32.2", Accepted, "a.node.kubernetes.io/pool"},
 		{"karpenter", "label", "0.32", Depends, "a.node.kubernetes.io/pool"},
 		{"karpenter", "label", "0.34.5", Depends, "karpenter.k8s.aws/instance-cpu-manufacturer"},
 
-		{
-			"auto-mode",
-			"label",
-			"",
-			Accepted,
-			"eks.amazonaws.com/compute-type eks.amazonaws.com/instance-cpu eks.amazonaws.com/instance-ebs-bandwidth",
-		},
+		{"auto-mode", "label", "", Accepted, `
+			eks.amazonaws.com/compute-type eks.amazonaws.com/instance-cpu
+			eks.amazonaws.com/instance-ebs-bandwidth`},
 		{"auto-mode", "label", "", Refused, "ml.eks.amazonaws.com/pool"},
-		{
-			"auto-mode",
-			"label",
-			"",
-			LikelyRefused,
-			"eks.amazonaws.com/pool eks.amazonaws.com/instance-accelerator-name kubernetes.io/os karpenter.sh/pool",
-		},
+		{"auto-mode", "label", "", LikelyRefused, `
+			eks.amazonaws.com/pool eks.amazonaws.com/instance-accelerator-name kubernetes.io/os
+			karpenter.sh/pool`},
 		{"auto-mode", "label", "1.9", Unknown, "app.kubernetes.io/name karpenter.k8s.aws/instance-cpu"},
 		{"auto-mode", "label", "", LikelyAccepted, "pool kubernetes.io/arch"},
 
-		{
-			"ec2nodeclass",
-			"tag",
-			"",
-			Refused,
-			"kubernetes.io/cluster/a kubernetes.io/clusters eks:eks-cluster-name karpenter.sh/nodeclaim",
-		},
+		{"ec2nodeclass", "tag", "", Refused, `
+			kubernetes.io/cluster/a kubernetes.io/clusters eks:eks-cluster-name karpenter.sh/nodeclaim`},
 		{"ec2nodeclass", "tag", "", Accepted, "karpenter.sh/discovery karpenter.sh/managed-by"},
 		{"auto-scaling", "tag", "", LikelyRefused, "aws:pool"},
 		{"auto-scaling", "tag", "", Accepted, "a/b/c " + strings.Repeat("é", 128)},
@@ -126,17 +82,11 @@ func TestJudge(t *testing.T) {
 	for _, test := range tests {
 		for key := range strings.FieldsSeq(test.keys) {
 			layers := Judge(key, version(t, test.version))
-			got := layers[slices.IndexFunc(layers, func(l Layer) bool { return l.Name == test.layer && l.Use == test.use })]
-			if got.Outcome != test.want || !got.Passes() && got.Reason == "" {
-				t.Errorf(
-					"%s %s %q at version %q: got %v, want %s",
-					test.layer,
-					test.use,
-					key,
-					test.version,
-					got.Verdict,
-					test.want,
-				)
+			isTested := func(l Layer) bool { return l.Name == test.layer && l.Use == test.use }
+			got := layers[slices.IndexFunc(layers, isTested)]
+			lacksReason := !got.Passes() && got.Reason == ""
+			if got.Outcome != test.want || lacksReason {
+				t.Errorf("%q at version %q: got %v, want %s", key, test.version, got, test.want)
 			}
 		}
 	}

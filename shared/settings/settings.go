@@ -48,7 +48,7 @@ type Wiring struct {
 	Sandbox     bool   `env:"NODEMETA_SANDBOX"`
 
 	Monitoring Monitoring `env:"NODEMETA_MONITORING" default:"full"`
-	StackName  string     `env:"NODEMETA_STACK_NAME"` // names the metric that the functions share under MinimalMonitoring
+	StackName  string     `env:"NODEMETA_STACK_NAME"` // the dimension of the functions' shared metric
 }
 
 // Rate is a positive number of calls a second.
