@@ -359,7 +359,7 @@ Resources:
                 - HasKey
                 - Sid: UseKey
                   Effect: Allow
-                  Action: [kms:Decrypt, kms:GenerateDataKey*]
+                  Action: [kms:Decrypt, kms:Encrypt, kms:GenerateDataKey*]
                   Resource: !Ref KmsKeyArn
                   Condition:
                     StringEquals:
@@ -639,7 +639,7 @@ Resources:
                 - HasKey
                 - Sid: UseKey
                   Effect: Allow
-                  Action: [kms:Decrypt, kms:GenerateDataKey*]
+                  Action: [kms:Decrypt, kms:Encrypt, kms:GenerateDataKey*]
                   Resource: !Ref KmsKeyArn
                   Condition:
                     StringEquals:
@@ -808,7 +808,7 @@ Resources:
                 - HasKey
                 - Sid: UseKey
                   Effect: Allow
-                  Action: [kms:Decrypt, kms:GenerateDataKey*]
+                  Action: [kms:Decrypt, kms:Encrypt, kms:GenerateDataKey*]
                   Resource: !Ref KmsKeyArn
                   Condition:
                     StringEquals:

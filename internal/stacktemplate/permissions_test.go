@@ -143,6 +143,10 @@ func TestEachRoleAllowsExactlyTheCallsOfItsFunction(t *testing.T) {
 
 // A function never calls KMS. The services that hold its data do, with its role.
 func TestRolesUseAKeyOnlyThroughWhatItEncrypts(t *testing.T) {
+	actions := map[string][]string{
+		"UseKey":      {"kms:Decrypt", "kms:Encrypt", "kms:GenerateDataKey*"},
+		"UseTopicKey": {"kms:Decrypt", "kms:GenerateDataKey*"},
+	}
 	everyStore := []string{"dynamodb", "logs", "sns", "sqs"}
 	want := map[string]map[string][]string{
 		"a key":              {keyARN: everyStore},
@@ -156,7 +160,7 @@ func TestRolesUseAKeyOnlyThroughWhatItEncrypts(t *testing.T) {
 				if !strings.HasSuffix(s.Sid, "Key") {
 					continue
 				}
-				testbed.Equal(t, s.Sid, []string{"kms:Decrypt", "kms:GenerateDataKey*"}, s.Action)
+				testbed.Equal(t, s.Sid, actions[s.Sid], s.Action)
 				var services []string
 				for _, host := range decoded[[]string](t, s.Condition["StringEquals"]["kms:ViaService"]) {
 					services = append(services, strings.TrimSuffix(host, ".eu-west-1.amazonaws.com"))
