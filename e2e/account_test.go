@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -38,11 +39,10 @@ func newAccount(t *testing.T) *account {
 	t.Cleanup(func() { stop() })
 	target, err := url.Parse(endpoint)
 	must(t, err)
-	a, moto := &account{t: t}, httputil.NewSingleHostReverseProxy(target)
-	a.answers.Store(
-		"Action=GetInstanceMetadataDefaults",
-		"<GetInstanceMetadataDefaultsResponse><accountLevel/></GetInstanceMetadataDefaultsResponse>",
-	)
+	moto := httputil.NewSingleHostReverseProxy(target)
+	const noDefaults = "<GetInstanceMetadataDefaultsResponse><accountLevel/></GetInstanceMetadataDefaultsResponse>"
+	a := &account{t: t}
+	a.answers.Store("Action=GetInstanceMetadataDefaults", noDefaults)
 	a.answers.Store("/updates/", `{"update": {"status": "Successful"}}`)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -80,20 +80,20 @@ const image = "ami-12c6146b" // one of moto's own
 func (a *account) addNodeGroup(size, more string) (group string) {
 	const role = "arn:aws:iam::" + loopback.Account + ":role/eks"
 	a.aws("eks create-cluster --name prod --resources-vpc-config {} --role-arn " + role)
-	group = a.aws(
-		"eks create-nodegroup --cluster-name prod --nodegroup-name web --subnets subnet-1 --node-role " + role + " " + more +
-			" --output text --query nodegroup.resources.autoScalingGroups[0].name",
-	)
+	const create = "eks create-nodegroup --cluster-name prod --nodegroup-name web --subnets subnet-1"
+	const groupName = " --output text --query nodegroup.resources.autoScalingGroups[0].name"
+	group = a.aws(create + " --node-role " + role + " " + more + groupName)
 	a.addGroup(group, size, "{}", "Key=eks:cluster-name,Value=prod Key=eks:nodegroup-name,Value=web")
 	return group
 }
 
 func (a *account) addGroup(name, size, metadata, tags string) {
 	a.aws("ec2 create-launch-template --launch-template-name "+name+" --launch-template-data", launchData(metadata))
-	a.aws(
-		"autoscaling create-auto-scaling-group --auto-scaling-group-name " + name + " --launch-template LaunchTemplateName=" + name + ",Version=$Latest" +
-			" --min-size " + size + " --max-size 9 --availability-zones eu-west-1a --tags Key=" + testbed.ClusterKey + ",Value=owned,PropagateAtLaunch=true " + tags,
-	)
+	const create = "autoscaling create-auto-scaling-group --max-size 9 --availability-zones eu-west-1a"
+	const clusterTag = "Key=" + testbed.ClusterKey + ",Value=owned,PropagateAtLaunch=true"
+	template := "LaunchTemplateName=" + name + ",Version=$Latest"
+	a.aws(create+" --tags "+clusterTag+" "+tags,
+		"--auto-scaling-group-name", name, "--launch-template", template, "--min-size", size)
 }
 
 func launchData(metadata string) string {
@@ -101,8 +101,7 @@ func launchData(metadata string) string {
 }
 
 // motoTemplate is the plain template without the event source mappings, for which moto would try to run the functions
-// in Docker,
-// and without the alarms, which it cannot read. Unlike CloudFormation, moto does not know how to name a FIFO queue.
+// in Docker, and without the alarms, which it cannot read. Unlike CloudFormation, moto cannot name a FIFO queue.
 func motoTemplate(t *testing.T) []byte {
 	var template struct {
 		Rest      map[string]yaml.Node `yaml:",inline"`
@@ -130,22 +129,22 @@ func (a *account) deploy(parameters string) map[string]string {
 	t, folder := a.t, a.t.TempDir()
 	var code bytes.Buffer
 	must(t, zip.NewWriter(&code).Close())
-	for _, name := range []string{"propagate", "imdsguard", "nodelabel"} {
-		write(t, folder, stacktemplate.ZipName(name, "v1", "arm64"), code.String())
+	functions, err := os.ReadDir("../functions")
+	must(t, err)
+	for _, function := range functions {
+		write(t, folder, stacktemplate.ZipName(function.Name(), "v1", "arm64"), code.String())
 	}
 	a.aws("s3 mb s3://code-eu-west-1")
 	a.aws("s3 sync " + folder + " s3://code-eu-west-1")
-	a.aws(
-		"cloudformation create-stack --stack-name nodemeta --capabilities CAPABILITY_IAM --template-body file://" + write(
-			t,
-			folder,
-			"stack.yaml",
-			string(motoTemplate(t)),
-		) +
-			" --parameters ParameterKey=CodeBucketPrefix,ParameterValue=code " + parameters,
-	)
+	template := write(t, folder, "stack.yaml", string(motoTemplate(t)))
+	const create = "cloudformation create-stack --stack-name nodemeta --capabilities CAPABILITY_IAM"
+	a.aws(create+" --parameters ParameterKey=CodeBucketPrefix,ParameterValue=code "+parameters,
+		"--template-body", "file://"+template)
+
+	const list = "cloudformation list-stack-resources --stack-name nodemeta --output text"
+	resources := a.aws(list, "--query", "StackResourceSummaries[].[LogicalResourceId,PhysicalResourceId]")
 	ids := map[string]string{}
-	for line := range strings.Lines(a.aws("cloudformation list-stack-resources --stack-name nodemeta --output text --query StackResourceSummaries[].[LogicalResourceId,PhysicalResourceId]")) {
+	for line := range strings.Lines(resources) {
 		logical, physical, _ := strings.Cut(strings.TrimSpace(line), "\t")
 		ids[logical] = physical
 	}
@@ -155,9 +154,8 @@ func (a *account) deploy(parameters string) map[string]string {
 // take receives and deletes what is on a queue.
 func (a *account) take(queue string) []events.SQSMessage {
 	var received struct{ Messages []events.SQSMessage }
-	if out := a.aws(
-		"sqs receive-message --max-number-of-messages 10 --attribute-names All --queue-url " + queue,
-	); out != "" {
+	out := a.aws("sqs receive-message --max-number-of-messages 10 --attribute-names All --queue-url " + queue)
+	if out != "" {
 		must(a.t, json.Unmarshal([]byte(out), &received))
 	}
 	for _, message := range received.Messages {

@@ -1,7 +1,8 @@
 //go:build e2e
 
 // Package e2e runs the built programs against real components on loopback: AWS's Lambda runtime interface emulator,
-// moto, the AWS CLI, cfn-lint, the SAM translator, kube-apiserver and the kubelet. Run it with make e2e.
+// moto, the AWS CLI, cfn-lint, the SAM translator, Terraform, kube-apiserver and the kubelet.
+// Run it with make e2e.
 package e2e
 
 import (
@@ -28,15 +29,8 @@ func TestMain(m *testing.M) {
 	if built, err = os.MkdirTemp("", "nodemeta-e2e"); err != nil {
 		log.Fatal(err)
 	}
-	if output, err := exec.Command(
-		"go",
-		"build",
-		"-tags=lambda.norpc",
-		"-o",
-		built,
-		"../functions/...",
-		"../cmd/nodemeta",
-	).CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-tags=lambda.norpc", "-o", built, "../functions/...", "../cmd/nodemeta")
+	if output, err := build.CombinedOutput(); err != nil {
 		log.Fatalf("%v\n%s", err, output)
 	}
 	defer os.RemoveAll(built)
@@ -69,6 +63,8 @@ func run(t *testing.T, env []string, code int, program string, args ...string) (
 	return strings.TrimSpace(out.String()), errOut.String()
 }
 
+func first(stdout, _ string) string { return stdout }
+
 // serve runs a server until the test ends, and shows its output if the test fails.
 func serve(t *testing.T, address string, env []string, program string, args ...string) {
 	t.Helper()
@@ -84,30 +80,19 @@ func serve(t *testing.T, address string, env []string, program string, args ...s
 // emulate runs a built function as sam local invoke does inside its container, and gives the way to invoke it.
 func emulate(t *testing.T, name string, env ...string) func(payload []byte) function.Reply {
 	address := loopback.Address()
-	serve(
-		t,
-		address,
-		env,
-		"aws-lambda-rie",
-		"--runtime-interface-emulator-address",
-		address,
-		"--runtime-api-address",
-		loopback.Address(),
-		filepath.Join(built, name),
-	)
+	listen := []string{"--runtime-interface-emulator-address", address, "--runtime-api-address", loopback.Address()}
+	serve(t, address, env, "aws-lambda-rie", append(listen, filepath.Join(built, name))...)
+	url := "http://" + address + "/2015-03-31/functions/function/invocations"
 	return func(payload []byte) (reply function.Reply) {
 		t.Helper()
-		response, err := http.Post(
-			"http://"+address+"/2015-03-31/functions/function/invocations",
-			"application/json",
-			bytes.NewReader(payload),
-		)
+		response, err := http.Post(url, "application/json", bytes.NewReader(payload))
 		must(t, err)
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
 		must(t, err)
-		if json.Unmarshal(body, &reply) != nil || reply.Changes == nil ||
-			len(reply.BatchItemFailures) > 0 { // an error comes with status 200 too
+		// An error comes with status 200 too, and has no list of changes.
+		isReply := json.Unmarshal(body, &reply) == nil && reply.Changes != nil
+		if !isReply || len(reply.BatchItemFailures) > 0 {
 			t.Fatalf("%s replied: %s", name, body)
 		}
 		return reply

@@ -18,21 +18,16 @@ func TestPropagateFromDeployToRemoval(t *testing.T) {
 	a := newAccount(t)
 	group := a.addNodeGroup("0", "--labels pool=web,noise=x --taints key=dedicated,effect=NO_SCHEDULE")
 	tags := func() string {
-		return a.aws(
-			"autoscaling describe-auto-scaling-groups --output text --query AutoScalingGroups[0].Tags[].[Key,Value,PropagateAtLaunch]",
-		)
+		const query = "AutoScalingGroups[0].Tags[].[Key,Value,PropagateAtLaunch]"
+		return a.aws("autoscaling describe-auto-scaling-groups --output text --query " + query)
 	}
 	before := tags()
 
 	saved := t.TempDir()
 	write(t, saved, "a.json", a.aws("eks describe-nodegroup --cluster-name prod --nodegroup-name web --output json"))
 	write(t, saved, "b.json", a.aws("autoscaling describe-auto-scaling-groups --output json"))
-	write(
-		t,
-		saved,
-		"c.json",
-		a.aws("ec2 describe-launch-template-versions --output json --launch-template-name "+group),
-	)
+	versions := a.aws("ec2 describe-launch-template-versions --output json --launch-template-name " + group)
+	write(t, saved, "c.json", versions)
 	live := a.nodemeta(0, "plan")
 	testbed.Contains(t, live, `+ label/pool = "web"`)
 	testbed.Equal(t, "the plan from the AWS CLI's saved output", live, a.nodemeta(0, "plan --from "+saved))
@@ -42,21 +37,14 @@ func TestPropagateFromDeployToRemoval(t *testing.T) {
 	invoke(testbed.NodeGroupUpdated("prod", "web"))
 	testbed.Equal(t, "tags before the message is delivered", before, tags())
 	testbed.Equal(t, "messages", 1, a.poll(queue, invoke))
-	testbed.Contains(
-		t,
-		tags(),
-		hinttag.LabelPrefix+"pool\tweb\tFalse",
-		hinttag.TaintPrefix+"dedicated\t:NoSchedule\tFalse",
-		"nodemeta:managed\tv1:",
-	)
+	const label, taint = hinttag.LabelPrefix + "pool", hinttag.TaintPrefix + "dedicated"
+	testbed.Contains(t, tags(), label+"\tweb\tFalse", taint+"\t:NoSchedule\tFalse", "nodemeta:managed\tv1:")
 	testbed.Contains(t, a.nodemeta(0, "plan --stack nodemeta"), "0 to set and 0 to delete")
 
-	a.aws(
-		"autoscaling delete-tags --tags ResourceType=auto-scaling-group,Key=" + hinttag.LabelPrefix + "pool,ResourceId=" + group,
-	)
+	a.aws("autoscaling delete-tags --tags ResourceType=auto-scaling-group,Key=" + label + ",ResourceId=" + group)
 	testbed.Contains(t, a.nodemeta(0, "apply --stack nodemeta --yes"), "Queued 1 group")
 	testbed.Equal(t, "messages", 1, a.poll(queue, invoke))
-	testbed.Contains(t, tags(), hinttag.LabelPrefix+"pool\tweb")
+	testbed.Contains(t, tags(), label+"\tweb")
 
 	a.nodemeta(0, "remove --yes")
 	testbed.Equal(t, "tags after remove", before, tags())
@@ -66,20 +54,12 @@ func TestAFindingOpensRepeatsAndResolves(t *testing.T) {
 	a := newAccount(t)
 	ids := a.deploy("")
 	inbox := a.aws("sqs create-queue --queue-name inbox --output text")
-	a.aws(
-		"sns subscribe --protocol sqs --notification-endpoint arn:aws:sqs:eu-west-1:123456789012:inbox --topic-arn " + ids["Topic"],
-	)
+	const inboxARN = "arn:aws:sqs:eu-west-1:123456789012:inbox"
+	a.aws("sns subscribe --protocol sqs --notification-endpoint " + inboxARN + " --topic-arn " + ids["Topic"])
 	a.aws("securityhub enable-security-hub")
 	a.addGroup("workers", "0", `{"InstanceMetadataTags": "enabled", "HttpTokens": "required"}`, "")
-	invoke := emulate(
-		t,
-		"imdsguard",
-		append(
-			a.env,
-			"NODEMETA_TABLE="+ids["FindingsTable"],
-			"NODEMETA_TOPIC_ARN="+ids["Topic"],
-			"NODEMETA_SECURITY_HUB=true",
-		)...)
+	table, topic := "NODEMETA_TABLE="+ids["FindingsTable"], "NODEMETA_TOPIC_ARN="+ids["Topic"]
+	invoke := emulate(t, "imdsguard", append(a.env, table, topic, "NODEMETA_SECURITY_HUB=true")...)
 	state := func() []string {
 		all := []string{
 			a.aws("dynamodb scan --output text --query Count --table-name " + ids["FindingsTable"]),
@@ -99,11 +79,8 @@ func TestAFindingOpensRepeatsAndResolves(t *testing.T) {
 	invoke(failure)
 	invoke(testbed.Schedule())
 	testbed.Equal(t, "repeated", []string{"1", "ACTIVE"}, state())
-	testbed.Contains(
-		t,
-		a.nodemeta(1, "scan --region eu-west-1,eu-west-2"),
-		"1 group and 1 launch template in 2 regions: 1 error",
-	)
+	scanned := a.nodemeta(1, "scan --region eu-west-1,eu-west-2")
+	testbed.Contains(t, scanned, "1 group and 1 launch template in 2 regions: 1 error")
 
 	_, command, _ := strings.Cut(findings[0].Fix, "\n")
 	testbed.Contains(t, first(run(t, a.env, 0, "sh", "-c", command)), `"HttpTokens": "required"`)
@@ -111,49 +88,51 @@ func TestAFindingOpensRepeatsAndResolves(t *testing.T) {
 	testbed.Equal(t, "resolved by its own fix", []string{"0", "ARCHIVED", "nodemeta: 1 resolved"}, state())
 }
 
-func first(stdout, _ string) string { return stdout }
+// setMetrics answers for CloudWatch, because moto lacks the CBOR protocol in which the SDK speaks to it.
+func (a *account) setMetrics(sweeps, failures float64) {
+	for name, sum := range map[cbor.String]float64{"SweepsCompleted": sweeps, "Failures": failures} {
+		answer := cbor.Map{"Datapoints": cbor.List{cbor.Map{"Sum": cbor.Float64(sum)}}}
+		a.answers.Store(string(cbor.Encode(name)), string(cbor.Encode(answer)))
+	}
+}
 
 func TestDoctor(t *testing.T) {
 	a := newAccount(t)
-	metrics := func(sweeps, failures float64) { // moto lacks the CBOR protocol in which the SDK speaks to CloudWatch
-		for name, sum := range map[cbor.String]float64{"SweepsCompleted": sweeps, "Failures": failures} {
-			a.answers.Store(
-				string(cbor.Encode(name)),
-				string(cbor.Encode(cbor.Map{"Datapoints": cbor.List{cbor.Map{"Sum": cbor.Float64(sum)}}})),
-			)
-		}
-	}
-	metrics(0, 0)
+	a.setMetrics(0, 0)
 	a.nodemeta(2, "doctor")
 	ids := a.deploy("")
 	a.aws("events disable-rule --name " + ids["PropagateFunctionSweep"])
 	a.aws("sqs send-message --message-body x --queue-url " + ids["EventDeadLetters"])
 	a.aws("s3 mb s3://trail")
 	a.aws("cloudtrail create-trail --name trail --s3-bucket-name trail")
-	testbed.Contains(
-		t,
-		a.nodemeta(1, "doctor"),
-		"[no-trail]",
-		"[rule-disabled]",
-		"[dead-letters]",
-		"[no-sweep]",
-		"3 errors, 2 warnings",
-	)
+	report := a.nodemeta(1, "doctor")
+	testbed.Contains(t, report, "[no-trail]", "[rule-disabled]", "[dead-letters]", "[no-sweep]", "3 errors, 2 warnings")
 
 	a.aws("events enable-rule --name " + ids["PropagateFunctionSweep"])
 	a.aws("sqs purge-queue --queue-url " + ids["EventDeadLetters"])
 	a.aws("cloudtrail start-logging --name trail")
-	a.aws(
-		"cloudtrail put-event-selectors --trail-name trail --event-selectors ReadWriteType=ReadOnly,IncludeManagementEvents=true",
-	)
+	const selectEvents = "cloudtrail put-event-selectors --trail-name trail --event-selectors"
+	a.aws(selectEvents, "ReadWriteType=ReadOnly,IncludeManagementEvents=true")
 	testbed.Contains(t, a.nodemeta(1, "doctor"), "[no-trail]", "1 error,")
 
-	a.aws(
-		"cloudtrail put-event-selectors --trail-name trail --event-selectors ReadWriteType=All,IncludeManagementEvents=true",
-	)
-	metrics(1, 5)
+	a.aws(selectEvents, "ReadWriteType=All,IncludeManagementEvents=true")
+	a.setMetrics(1, 5)
 	testbed.Contains(t, a.nodemeta(1, "doctor"), "[recent-failures]", "2 errors, 0 warnings")
-	metrics(1, 0)
+	a.setMetrics(1, 0)
+	testbed.Contains(t, a.nodemeta(0, "doctor"), "0 errors, 0 warnings")
+}
+
+func TestDoctorWithMinimalMonitoring(t *testing.T) {
+	a := newAccount(t)
+	a.deploy("ParameterKey=Monitoring,ParameterValue=minimal")
+	a.aws("s3 mb s3://trail")
+	a.aws("cloudtrail create-trail --name trail --s3-bucket-name trail")
+	a.aws("cloudtrail start-logging --name trail")
+	a.aws("cloudtrail put-event-selectors --trail-name trail --event-selectors ReadWriteType=All")
+
+	a.setMetrics(1, 0)
+	testbed.Contains(t, a.nodemeta(0, "doctor"), "not every function has completed a sweep", "0 errors, 1 warning")
+	a.setMetrics(2, 0)
 	testbed.Contains(t, a.nodemeta(0, "doctor"), "0 errors, 0 warnings")
 }
 

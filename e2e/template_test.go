@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"testing"
 
 	"nodemeta/internal/loopback"
@@ -23,24 +24,15 @@ func plainTemplate(t *testing.T) []byte {
 func TestTemplates(t *testing.T) {
 	env, folder := loopback.Environment("http://127.0.0.1:1"), t.TempDir()
 	plain := write(t, folder, "plain.yaml", string(plainTemplate(t)))
-	transformed := first(run(t, env, 0, "python", "testdata/translate.py", "../template.yaml"))
+	translate := func(path string) string { return first(run(t, env, 0, "python", "testdata/translate.py", path)) }
+	transformed := translate("../template.yaml")
+
+	// cfn-lint tries both sides of each condition, and so every option.
 	// Misspelt IAM actions show only after the transform.
-	run(
-		t,
-		env,
-		0,
-		"python",
-		"-c",
-		"import sys; from cfnlint.runner import main; sys.exit(main())",
-		"--regions",
-		"eu-west-1",
-		"cn-north-1",
-		"us-gov-west-1",
-		"--template",
-		"../template.yaml",
-		plain,
-		write(t, folder, "transformed.json", transformed),
-	)
+	cfnLint := []string{"-c", "import sys; from cfnlint.runner import main; sys.exit(main())"}
+	regions := []string{"--regions", "eu-west-1", "cn-north-1", "us-gov-west-1"}
+	templates := []string{"--template", "../template.yaml", plain, write(t, folder, "transformed.json", transformed)}
+	run(t, env, 0, "python", slices.Concat(cfnLint, regions, templates)...)
 
 	type resource struct {
 		Type, Condition string
@@ -57,10 +49,5 @@ func TestTemplates(t *testing.T) {
 		}
 		return template.Resources
 	}
-	testbed.Equal(
-		t,
-		"the plain template against SAM's own",
-		resources(transformed),
-		resources(first(run(t, env, 0, "python", "testdata/translate.py", plain))),
-	)
+	testbed.Equal(t, "the plain template against SAM's own", resources(transformed), resources(translate(plain)))
 }
