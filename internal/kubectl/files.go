@@ -1,0 +1,207 @@
+package kubectl
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// maxFileBytes is the size of the largest file that is read.
+const maxFileBytes = 256 << 20
+
+// files holds the objects of some files. As with kubectl apply, the later of two with one name stands.
+type files struct {
+	namespace string // for objects that name none
+	objects   map[schema.GroupKind][]object
+	places    map[objectKey]int // in objects
+	documents int               // that had a kind; an empty list counts
+}
+
+type objectKey struct {
+	kind            schema.GroupKind
+	namespace, name string
+}
+
+func (s Source) openFiles() (*Cluster, error) {
+	f := &files{
+		namespace: cmp.Or(s.Namespace, metav1.NamespaceDefault),
+		objects:   map[schema.GroupKind][]object{},
+		places:    map[objectKey]int{},
+	}
+	for _, path := range s.Files {
+		before := f.documents
+		var err error
+		if path == "-" {
+			path = "standard input"
+			err = f.read(path, s.Stdin)
+		} else {
+			err = f.readPath(path)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if f.documents == before {
+			return nil, fmt.Errorf("%s holds no Kubernetes object: give manifests, or what kubectl get -o yaml prints",
+				path)
+		}
+	}
+	return &Cluster{store: f, namespace: f.namespace}, nil
+}
+
+// readPath reads a file, or the JSON and YAML files of a folder and of the folders in it.
+func (f *files) readPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.IsDir() {
+		return f.read(path, file)
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		extension := strings.ToLower(filepath.Ext(entry.Name()))
+		wanted := entry.IsDir() || slices.Contains([]string{".json", ".yaml", ".yml"}, extension)
+		if !wanted || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if err := f.readPath(filepath.Join(path, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *files) read(name string, in io.Reader) error {
+	saved, err := io.ReadAll(io.LimitReader(in, maxFileBytes+1))
+	if err != nil {
+		return fmt.Errorf("read %s: %w", name, err)
+	}
+	if len(saved) > maxFileBytes {
+		return fmt.Errorf("%s is over the limit of %d MiB", name, maxFileBytes>>20)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	if err != nil {
+		return fmt.Errorf("read %s: %w", name, err)
+	}
+	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
+	for number := 1; ; number++ {
+		var document json.RawMessage
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = f.add(name, document, metav1.TypeMeta{})
+		}
+		if err != nil {
+			return fmt.Errorf("read %s, document %d: %w", name, number, err)
+		}
+	}
+}
+
+// add files an object, or the items of a list. Those of a typed list may leave out their type, and take the list's.
+// What has no kind is no Kubernetes object, and is passed over.
+func (f *files) add(file string, document json.RawMessage, inherited metav1.TypeMeta) error {
+	var head struct {
+		metav1.TypeMeta `json:",inline"`
+		Metadata        struct {
+			Name      string `json:"name"`
+			Namespace string `json:"namespace"`
+		} `json:"metadata"`
+		Items []json.RawMessage `json:"items"`
+	}
+	head.TypeMeta = inherited
+	var err error
+	switch {
+	case bytes.HasPrefix(document, []byte("{")):
+		err = kubejson.Unmarshal(document, &head)
+	case bytes.HasPrefix(document, []byte("[")): // what jq .items prints
+		head.Kind = "List"
+		err = kubejson.Unmarshal(document, &head.Items)
+	}
+	if head.Kind == "" {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	f.documents++
+	if itemKind, isList := strings.CutSuffix(head.Kind, "List"); isList {
+		for _, item := range head.Items {
+			if err := f.add(file, item, metav1.TypeMeta{Kind: itemKind, APIVersion: head.APIVersion}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if head.APIVersion == "" {
+		return nil
+	}
+	namespace := cmp.Or(head.Metadata.Namespace, f.namespace)
+	key := objectKey{head.GroupVersionKind().GroupKind(), namespace, head.Metadata.Name}
+	found := object{document, namespace, fmt.Sprintf("%s %q in %s", head.Kind, key.name, file)}
+	if place, again := f.places[key]; again && key.name != "" {
+		f.objects[key.kind][place] = found
+		return nil
+	}
+	f.places[key] = len(f.objects[key.kind])
+	f.objects[key.kind] = append(f.objects[key.kind], found)
+	return nil
+}
+
+func (k Kind) groupKind() schema.GroupKind { return schema.GroupKind{Group: k.group, Kind: k.Name} }
+
+func (f *files) list(_ context.Context, q Query, visit func(object) error) error {
+	for _, o := range f.objects[q.Kind.groupKind()] {
+		if q.Kind.global {
+			o.namespace = ""
+		} else if q.Namespace != "" && q.Namespace != o.namespace {
+			continue
+		}
+		if err := visit(o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *files) get(_ context.Context, kind Kind, namespace, name string) (object, error) {
+	key := objectKey{kind.groupKind(), cmp.Or(namespace, f.namespace), name}
+	place, found := f.places[key]
+	if !found {
+		return object{}, notFound(kind, namespace, name)
+	}
+	o := f.objects[key.kind][place]
+	if kind.global {
+		o.namespace = ""
+	}
+	return o, nil
+}
+
+func (*files) version(context.Context) (string, error) { return "", nil }
+
+func notFound(kind Kind, namespace, name string) error {
+	if kind.global {
+		return fmt.Errorf("%s %q was %w", kind, name, ErrNotFound)
+	}
+	return fmt.Errorf("%s %q was %w in the namespace %q", kind, name, ErrNotFound, namespace)
+}

@@ -1,0 +1,65 @@
+package kubectl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Kind is a kind of object. All that are read here are at version v1.
+type Kind struct {
+	Name   string // as in a manifest
+	group  string
+	short  string
+	global bool // its objects belong to no namespace
+}
+
+// The kinds that can be read.
+var (
+	Pod                   = Kind{Name: "Pod", short: "po"}
+	Node                  = Kind{Name: "Node", global: true}
+	PersistentVolume      = Kind{Name: "PersistentVolume", global: true}
+	PersistentVolumeClaim = Kind{Name: "PersistentVolumeClaim"}
+	ReplicationController = Kind{Name: "ReplicationController", short: "rc"}
+	Deployment            = Kind{Name: "Deployment", group: "apps", short: "deploy"}
+	StatefulSet           = Kind{Name: "StatefulSet", group: "apps", short: "sts"}
+	ReplicaSet            = Kind{Name: "ReplicaSet", group: "apps", short: "rs"}
+	DaemonSet             = Kind{Name: "DaemonSet", group: "apps", short: "ds"}
+	Job                   = Kind{Name: "Job", group: "batch"}
+	CronJob               = Kind{Name: "CronJob", group: "batch", short: "cj"}
+	StorageClass          = Kind{Name: "StorageClass", group: "storage.k8s.io", global: true}
+	RuntimeClass          = Kind{Name: "RuntimeClass", group: "node.k8s.io", global: true}
+)
+
+// Workloads are the kinds that hold a pod's spec.
+var Workloads = []Kind{Pod, Deployment, StatefulSet, ReplicaSet, ReplicationController, DaemonSet, Job, CronJob}
+
+func (k Kind) String() string { return strings.ToLower(k.Name) }
+
+// Resource is the kind's name in URLs and in RBAC rules.
+func (k Kind) Resource() string {
+	if strings.HasSuffix(k.Name, "s") {
+		return k.String() + "es"
+	}
+	return k.String() + "s"
+}
+
+// ParseWorkload reads NAME, which is a pod's, or KIND/NAME. The kind may be plural, short, or followed by its group.
+func ParseWorkload(text string) (Kind, string, error) {
+	typed, name, hasKind := strings.Cut(text, "/")
+	if !hasKind {
+		typed, name = Pod.Name, text
+	}
+	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/%") {
+		return Kind{}, "", fmt.Errorf("%q is not a name: give NAME or KIND/NAME", text)
+	}
+	typed, group, hasGroup := strings.Cut(strings.ToLower(typed), ".")
+	for _, kind := range Workloads {
+		isNamed := typed != "" && slices.Contains([]string{kind.String(), kind.Resource(), kind.short}, typed)
+		if isNamed && (!hasGroup || strings.TrimPrefix(group, "v1.") == kind.group) {
+			return kind, name, nil
+		}
+	}
+	return Kind{}, "", fmt.Errorf("%q names no kind of workload: give a pod's name, or deployment/NAME, "+
+		"statefulset/NAME, job/NAME and the like. A namespace goes in -n", text)
+}

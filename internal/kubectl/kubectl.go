@@ -1,0 +1,138 @@
+// Package kubectl takes Kubernetes input as users of kubectl expect: from the cluster of a kubeconfig context, or from
+// saved objects and manifests. It only reads. It is for the CLI alone, so that clientcmd stays out of the functions.
+package kubectl
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	corev1 "k8s.io/api/core/v1"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+)
+
+var (
+	// ErrForbidden matches the error for a kind that the user may not read.
+	ErrForbidden = errors.New("forbidden")
+	// ErrNotFound matches the error for an object that does not exist.
+	ErrNotFound = errors.New("not found")
+)
+
+// Source says where objects come from. The zero value is the current context of the usual kubeconfig.
+type Source struct {
+	Files []string  // files, folders, or "-" for Stdin; with any, no cluster is asked
+	Stdin io.Reader // only needed for "-"
+
+	Kubeconfig, Context string
+	// Namespace replaces the context's. Objects in files that name no namespace are put in it.
+	Namespace string
+}
+
+// Open reads the files, or the kubeconfig. It makes no call.
+func (s Source) Open() (*Cluster, error) {
+	if len(s.Files) == 0 {
+		return s.openKubeconfig()
+	}
+	if s.Kubeconfig != "" || s.Context != "" {
+		return nil, errors.New("-f stands in for the cluster, so drop --kubeconfig and --context")
+	}
+	return s.openFiles()
+}
+
+// Cluster is a live cluster, or the objects in some files.
+type Cluster struct {
+	store     store
+	eks       EKS
+	namespace string
+}
+
+// store gives objects as JSON.
+type store interface {
+	list(ctx context.Context, q Query, visit func(object) error) error
+	get(ctx context.Context, kind Kind, namespace, name string) (object, error)
+	version(ctx context.Context) (string, error)
+}
+
+type object struct {
+	json      json.RawMessage
+	namespace string // for an object whose JSON names none
+	origin    string // for messages
+}
+
+// Name is the EKS cluster that the context points to. It is empty if that is not known, and for files.
+func (c *Cluster) Name() string { return c.eks.Name }
+
+// EKS is all that the context says about its EKS cluster.
+func (c *Cluster) EKS() EKS { return c.eks }
+
+// Namespace is the one that was asked for, else the context's, else "default".
+func (c *Cluster) Namespace() string { return c.namespace }
+
+// Live reports whether an API server answers, and not files.
+func (c *Cluster) Live() bool {
+	_, live := c.store.(server)
+	return live
+}
+
+// Version is the API server's, such as v1.34.1-eks-1a2b3c4. It is empty for files.
+func (c *Cluster) Version(ctx context.Context) (string, error) { return c.store.version(ctx) }
+
+// Nodes lists every Node.
+func (c *Cluster) Nodes(ctx context.Context) ([]corev1.Node, error) {
+	return List[corev1.Node](ctx, c, Query{Kind: Node})
+}
+
+// EachPod visits the pods of all namespaces, and holds only one page of them at a time.
+func (c *Cluster) EachPod(ctx context.Context, visit func(*corev1.Pod)) error {
+	return Each(ctx, c, Query{Kind: Pod}, visit)
+}
+
+// Query chooses objects of one kind.
+type Query struct {
+	Kind      Kind
+	Namespace string // empty for all
+	// Fields is a field selector. It only spares an API server work: files ignore it, so callers check for themselves.
+	Fields string
+}
+
+// Each decodes the objects of a query one by one.
+func Each[T any](ctx context.Context, c *Cluster, q Query, visit func(*T)) error {
+	return c.store.list(ctx, q, func(o object) error {
+		decoded, err := decode[T](o)
+		if err == nil {
+			visit(decoded)
+		}
+		return err
+	})
+}
+
+// List decodes all the objects of a query.
+func List[T any](ctx context.Context, c *Cluster, q Query) ([]T, error) {
+	var all []T
+	if err := Each(ctx, c, q, func(one *T) { all = append(all, *one) }); err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// Get decodes one object.
+func Get[T any](ctx context.Context, c *Cluster, kind Kind, namespace, name string) (*T, error) {
+	found, err := c.store.get(ctx, kind, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	return decode[T](found)
+}
+
+func decode[T any](o object) (*T, error) {
+	decoded := new(T)
+	if err := kubejson.Unmarshal(o.json, decoded); err != nil {
+		return nil, fmt.Errorf("read %s: %w", o.origin, err)
+	}
+	if namespaced, ok := any(decoded).(interface{ SetNamespace(string) }); ok && o.namespace != "" {
+		namespaced.SetNamespace(o.namespace)
+	}
+	return decoded, nil
+}

@@ -1,0 +1,126 @@
+package kubectl
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	pageSize       = "500"
+	requestTimeout = 30 * time.Second
+)
+
+// server is a cluster's API.
+type server struct {
+	client *rest.RESTClient
+	host   string
+}
+
+func connect(config *rest.Config) (server, error) {
+	scheme := runtime.NewScheme() // only for the Status of a refusal
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.UserAgent = "nodemeta"
+	config.Timeout = requestTimeout
+	config.QPS, config.Burst = 50, 300 // as kubectl
+	config.WarningHandler = rest.NoWarnings{}
+	client, err := rest.UnversionedRESTClientFor(config)
+	return server{client, config.Host}, err
+}
+
+func (s server) request(kind Kind, namespace string) *rest.Request {
+	request := s.client.Get().AbsPath("/api/v1")
+	if kind.group != "" {
+		request = s.client.Get().AbsPath("/apis", kind.group, "v1")
+	}
+	return request.NamespaceIfScoped(namespace, namespace != "" && !kind.global).Resource(kind.Resource())
+}
+
+func (s server) list(ctx context.Context, q Query, visit func(object) error) error {
+	for next := ""; ; {
+		request := s.request(q.Kind, q.Namespace).Param("limit", pageSize)
+		if q.Fields != "" {
+			request.Param("fieldSelector", q.Fields)
+		}
+		if next != "" {
+			request.Param("continue", next)
+		}
+		var page struct {
+			Metadata metav1.ListMeta
+			Items    []json.RawMessage
+		}
+		if err := s.read(ctx, request, &page); err != nil {
+			return fmt.Errorf("list %s: %w", q.Kind.Resource(), err)
+		}
+		for _, item := range page.Items {
+			if err := visit(object{json: item, origin: "a " + q.Kind.String()}); err != nil {
+				return err
+			}
+		}
+		if next = page.Metadata.Continue; next == "" {
+			return nil
+		}
+	}
+}
+
+func (s server) get(ctx context.Context, kind Kind, namespace, name string) (object, error) {
+	found := object{origin: fmt.Sprintf("%s %q", kind, name)}
+	err := s.read(ctx, s.request(kind, namespace).Name(name), &found.json)
+	if apierrors.IsNotFound(err) {
+		return object{}, notFound(kind, namespace, name)
+	}
+	if err != nil {
+		return object{}, fmt.Errorf("get %s: %w", found.origin, err)
+	}
+	return found, nil
+}
+
+func (s server) version(ctx context.Context) (string, error) {
+	var info version.Info
+	if err := s.read(ctx, s.client.Get().AbsPath("/version"), &info); err != nil {
+		return "", fmt.Errorf("read the cluster's version: %w", err)
+	}
+	return info.GitVersion, nil
+}
+
+func (s server) read(ctx context.Context, request *rest.Request, reply any) error {
+	result := request.Do(ctx)
+	if err := result.Error(); err != nil {
+		return s.explain(err)
+	}
+	body, _ := result.Raw() // its error is the one above
+	if err := json.Unmarshal(body, reply); err != nil {
+		return fmt.Errorf("%s did not answer as a Kubernetes API does: %w", s.host, err)
+	}
+	return nil
+}
+
+func (s server) explain(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return fmt.Errorf("cannot reach the cluster at %s: %w", s.host, failed.Err)
+	}
+	switch {
+	case apierrors.IsForbidden(err):
+		return forbiddenError{err}
+	case apierrors.IsUnauthorized(err):
+		return fmt.Errorf("the cluster at %s refused the context's credentials: %w", s.host, err)
+	}
+	return err
+}
+
+// forbiddenError keeps the server's own words, which name the user and the missing right.
+type forbiddenError struct{ error }
+
+func (forbiddenError) Is(target error) bool { return target == ErrForbidden }
