@@ -83,7 +83,10 @@ linters:
         path: deprecated(_test)?\.go$
         text: SA1019
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, gci]
+  settings:
+    gci:
+      sections: [standard, default, localmodule]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

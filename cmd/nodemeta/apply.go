@@ -29,7 +29,9 @@ func (c *applyCommand) Run(ctx context.Context, t *report.Terminal) error {
 	if err != nil {
 		return err
 	}
-	return c.askAndWrite(ctx, t, where, proposal.Hints(ctx, where, t.Bar("Reading clusters")), c.Yes)
+	planned := proposal.Hints(ctx, where, t.Bar("Reading clusters"))
+	planned.FindRivals(ctx, "To use its settings and its lock, add --stack NAME.")
+	return c.askAndWrite(ctx, t, where, planned, c.Yes)
 }
 
 // askAndWrite shows a proposal, asks unless the user has said yes already, and writes it.
@@ -43,6 +45,7 @@ func (f *awsFlags) askAndWrite(
 	if f.Output == "text" || !yes {
 		say.Plan(p, false)
 	}
+	t.Notes(p)
 	if where.Settings.DryRun {
 		say.Printf("This is a dry run, so nothing is written.\n")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"nodemeta/internal/place"
 	"nodemeta/internal/report"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/stack"
@@ -11,12 +12,12 @@ import (
 
 type doctorCommand struct {
 	awsFlags
-	Stack string `default:"nodemeta" help:"The stack's name."`
+	Stack string `placeholder:"NAME" help:"The stack's name (default: the region's one nodemeta stack, or else nodemeta)."`
 }
 
 func (*doctorCommand) Help() string {
-	return `Looks for what makes a stack silently useless: no logging trail, a disabled rule, messages in a dead-letter queue,
-and no recent sweep. It writes nothing.
+	return `Looks for what makes a stack silently useless: no logging trail, a disabled rule, messages
+in a dead-letter queue, and no recent sweep. It writes nothing.
 
 Examples:
 
@@ -33,7 +34,14 @@ func (c *doctorCommand) Run(ctx context.Context, t *report.Terminal) error {
 	if err != nil {
 		return err
 	}
-	checks := stack.Examine(ctx, acct.Config, c.Stack)
+	name := c.Stack
+	if name == "" {
+		if name, err = place.OnlyStack(ctx, acct); err != nil {
+			return err
+		}
+		t.Note("Checking the stack %q.", name)
+	}
+	checks := stack.Examine(ctx, acct.Config, name)
 	var result finding.Result
 	for _, check := range checks {
 		result.Findings = append(result.Findings, check.Findings...)

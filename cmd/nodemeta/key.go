@@ -12,7 +12,8 @@ type keyCommand struct {
 }
 
 func (*keyCommand) Help() string {
-	return `Assumes a valid value that is not empty. Few keys suit every use, so it exits with 0 whatever the verdicts are.
+	return `Assumes a valid value that is not empty.
+Few keys suit every use, so it exits with 0 whatever the verdicts are.
 
 Examples:
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -91,5 +92,18 @@ func TestSettledHintsAreSorted(t *testing.T) {
 	}
 	if len(order) < 2 || !slices.IsSorted(order) {
 		t.Errorf("want several hints, by group and key; got\n%s", strings.Join(order, "\n"))
+	}
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
+
+func TestALostReportIsNotClean(t *testing.T) {
+	for _, command := range []string{"plan --sandbox", "plan --sandbox -o json", "scan --sandbox", "key a", "demo"} {
+		var errOut strings.Builder
+		code := execute(strings.Fields(command), &report.Terminal{Out: fullDisk{}, Err: &errOut})
+		testbed.Equal(t, command+": exit code", 2, code)
+		testbed.Contains(t, errOut.String(), syscall.ENOSPC.Error())
 	}
 }

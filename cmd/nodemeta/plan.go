@@ -37,5 +37,6 @@ func (c *planCommand) Run(ctx context.Context, t *report.Terminal) error {
 	if c.Output == "text" {
 		t.Plan(planned, c.All)
 	}
+	t.Notes(planned)
 	return c.finish(t, document, planned.Err)
 }

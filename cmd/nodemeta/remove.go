@@ -18,8 +18,9 @@ type removeCommand struct {
 }
 
 func (*removeCommand) Help() string {
-	return `Deletes the tags that nodemeta wrote, and no other. Run it after the stack is deleted, or after a cluster has left
-its Clusters parameter: a taint hint that goes stale blocks scale-ups. A stack that still covers a group puts them back.
+	return `Deletes the tags that nodemeta wrote, and no other. Run it after the stack is deleted, or after a cluster
+has left its Clusters parameter: a taint hint that goes stale blocks scale-ups.
+A stack that still covers a group puts them back.
 Only --clusters narrows it: NODEMETA_CLUSTERS names the clusters to keep up, and is not read.
 
 Examples:
@@ -37,5 +38,7 @@ func (c *removeCommand) Run(ctx context.Context, t *report.Terminal) error {
 	if err != nil {
 		return err
 	}
-	return c.askAndWrite(ctx, t, where, proposal.Removal(ctx, where), c.Yes)
+	planned := proposal.Removal(ctx, where)
+	planned.FindRivals(ctx, "First delete the stack, or take the clusters out of its Clusters parameter.")
+	return c.askAndWrite(ctx, t, where, planned, c.Yes)
 }

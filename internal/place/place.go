@@ -4,7 +4,9 @@ package place
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
+	"slices"
 
 	"nodemeta/internal/account"
 	"nodemeta/shared/finding"
@@ -66,4 +68,27 @@ func (p Place) HalfSaved(matters func(sandbox.Gap) bool) (warnings []finding.Fin
 		}
 	}
 	return warnings
+}
+
+// usualStack is the name that samconfig.toml gives.
+const usualStack = "nodemeta"
+
+// OnlyStack names the region's nodemeta stack. Where none is found, or stacks may not be listed, that is the usual
+// name.
+func OnlyStack(ctx context.Context, acct account.Account) (string, error) {
+	stacks, _ := stack.Find(ctx, acct.Config) // reading the stack by its name gives the error, if there is one
+	var names []string
+	for _, found := range stacks {
+		names = append(names, found.Name)
+	}
+	switch {
+	case len(names) == 0 || slices.Contains(names, usualStack):
+		return usualStack, nil
+	case len(names) > 1:
+		return "", fmt.Errorf(
+			"the region has several nodemeta stacks, so choose one with --stack: %s",
+			finding.Quote(names...),
+		)
+	}
+	return names[0], nil
 }

@@ -21,7 +21,8 @@ type Proposal struct {
 	Groups    []propagate.GroupPlan
 	Unsettled []propagate.Plan
 	Result    finding.Result
-	Err       error // some groups could not be planned
+	Err       error    // some groups could not be planned
+	Notes     []string // what the user should know, and that is no finding
 	// NotOptedIn is filled by FindNotOptedIn.
 	NotOptedIn []string
 
@@ -36,6 +37,7 @@ func Hints(ctx context.Context, where place.Place, progress func(done, total int
 	p := Proposal{Err: err, where: where, write: propagator.Apply}
 	p.Result.Findings = where.HalfSaved(func(sandbox.Gap) bool { return true })
 	p.add(plans)
+	p.checkScope(ctx)
 	return p
 }
 
@@ -61,6 +63,13 @@ func Removal(ctx context.Context, where place.Place) Proposal {
 	plans, err := propagator.PlanRemoval(ctx)
 	p := Proposal{Err: err, where: where, write: propagator.ApplyRemoval}
 	p.add(plans)
+	// That is no error here: the cluster may be gone, or its tags off already.
+	if patterns := where.Settings.Clusters; len(plans) == 0 && err == nil && !slices.Contains(patterns, "*") {
+		p.Notes = append(
+			p.Notes,
+			"no group with nodemeta's tags is in a cluster that matches "+finding.Quote(patterns...)+".",
+		)
+	}
 	return p
 }
 

@@ -45,6 +45,13 @@ func (t *Terminal) Plan(p proposal.Proposal, all bool) {
 		set, deleted, len(p.Unsettled), finding.Count(len(p.Groups), "group"), findingTotals(p.Result.Findings, p.Err))
 }
 
+// Notes shows, on standard error, what the user should know beside a proposal.
+func (t *Terminal) Notes(p proposal.Proposal) {
+	for _, note := range p.Notes {
+		t.Note("Warning: %s", Indent(note, "  "))
+	}
+}
+
 // Written shows what came of a proposal that the CLI wrote itself.
 func (t *Terminal) Written(where place.Place, done proposal.Done) {
 	t.Findings(done.NewFindings)

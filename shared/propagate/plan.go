@@ -37,6 +37,9 @@ type GroupPlan struct {
 	findings           []finding.Finding
 }
 
+// Cluster is the cluster that the group's nodes join, or empty if its tags name none.
+func (g GroupPlan) Cluster() string { return g.cluster }
+
 // Settled reports whether there is nothing to write.
 func (p Plan) Settled() bool {
 	return !slices.ContainsFunc(p.Groups, func(g GroupPlan) bool { return !g.tags.Settled() })
