@@ -1,0 +1,341 @@
+package terraform
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+)
+
+// Merge is Terraform's merge. An unknown map may add keys, and leaves the others as they are.
+func Merge(line int, maps ...*Value) *Value {
+	var elements []Element
+	hiddenBy := ""
+	for _, m := range maps {
+		if m.Kind() == Map {
+			elements = append(elements, m.elements...)
+		}
+		hiddenBy = cmp.Or(hiddenBy, m.HiddenBy())
+	}
+	return newMap(elements, hiddenBy, line)
+}
+
+func (s *scope) spendOnElements(collections []*Value, line int) bool {
+	count := 0
+	for _, v := range collections {
+		count += len(v.Elements())
+	}
+	return s.fits(count, line) && s.spend(count, line)
+}
+
+func mergeFunction(s *scope, line int, maps []*Value) *Value {
+	if !s.spendOnElements(maps, line) {
+		return nil
+	}
+	return Merge(line, maps...)
+}
+
+func concatFunction(s *scope, line int, lists []*Value) *Value {
+	if !s.spendOnElements(lists, line) {
+		return nil
+	}
+	var elements []Element
+	hiddenBy := ""
+	for _, list := range lists {
+		if list.Kind() != List && list.Kind() != Unknown {
+			return s.fail(line)
+		}
+		elements = append(elements, list.elements...)
+		hiddenBy = cmp.Or(hiddenBy, list.HiddenBy())
+	}
+	return collection(List, elements, hiddenBy, line)
+}
+
+func flatten(s *scope, line int, arguments []*Value) *Value {
+	if arguments[0].Kind() != List || !s.spend(arguments[0].size, line) {
+		return s.notACollection(arguments[0], line)
+	}
+	var elements []Element
+	hiddenBy := ""
+	var add func(v *Value, maybe bool)
+	add = func(v *Value, maybe bool) {
+		switch {
+		case v.Kind() == Unknown && v.instance == nil: // it may be a list
+			hiddenBy = cmp.Or(hiddenBy, v.HiddenBy())
+		case v.Kind() != List:
+			elements = append(elements, Element{Value: v, Maybe: maybe})
+		default:
+			hiddenBy = cmp.Or(hiddenBy, v.hiddenBy)
+			for _, element := range v.elements {
+				add(element.Value, maybe || element.Maybe)
+			}
+		}
+	}
+	add(arguments[0], false)
+	return collection(List, elements, hiddenBy, line)
+}
+
+// notACollection is the result of a function whose argument is unknown, or of the wrong kind.
+func (s *scope) notACollection(v *Value, line int) *Value {
+	if v.Kind() == Unknown {
+		return v.forget()
+	}
+	return s.fail(line)
+}
+
+func lookup(s *scope, line int, arguments []*Value) *Value {
+	m, key := arguments[0], arguments[1]
+	if m == nil {
+		return s.fail(line)
+	}
+	value, found := s.attempt(func() *Value { return s.index(m, key) })
+	switch {
+	case len(arguments) < 3 && !found:
+		return s.fail(line)
+	case len(arguments) < 3:
+		return value
+	case !found || m.IsEmpty():
+		return arguments[2]
+	case key.HasGaps() && s.spend(value.weight()+arguments[2].weight(), line):
+		return either(value, arguments[2], key.HiddenBy())
+	}
+	return value
+}
+
+func elementFunction(s *scope, line int, arguments []*Value) *Value {
+	list, index := arguments[0], arguments[1]
+	if n, err := strconv.Atoi(index.Text()); err == nil && len(list.Elements()) > 0 {
+		count := len(list.elements)
+		index = integer((n%count+count)%count, line)
+	}
+	// The idiom element(concat(x[*].id, [""]), 0) means the id, if there is one.
+	if index.Text() == "0" && len(list.Elements()) > 0 && list.elements[0].Value.Instance() != nil {
+		return list.elements[0].Value
+	}
+	return s.index(list, index)
+}
+
+func one(s *scope, line int, arguments []*Value) *Value {
+	switch list := arguments[0]; {
+	case list.Kind() != List:
+		return s.notACollection(list, line)
+	case list.IsEmpty():
+		return nil
+	case len(list.elements) == 1 && list.elements[0].Value.Instance() != nil:
+		return list.elements[0].Value
+	case len(list.elements) > 1 && !list.uncertain:
+		return s.fail(line)
+	}
+	return s.index(arguments[0], integer(0, line))
+}
+
+func length(s *scope, line int, arguments []*Value) *Value {
+	switch v := arguments[0]; {
+	case !v.isCollection():
+		return s.callLibrary(stdlib.StrlenFunc, line, v)
+	case v.uncertain:
+		return NewUnknown(cmp.Or(v.hiddenBy, unknownCondition), line)
+	default:
+		return integer(len(v.elements), line)
+	}
+}
+
+// mapElements makes a list with one item for each element of a collection that pick accepts.
+func (s *scope) mapElements(v *Value, line int, pick func(Element) (*Value, bool)) *Value {
+	if !v.isCollection() || !s.spend(len(v.elements), line) {
+		return s.notACollection(v, line)
+	}
+	var items []Element
+	for _, element := range v.elements {
+		if item, ok := pick(element); ok {
+			items = append(items, Element{Value: item, Maybe: element.Maybe})
+		}
+	}
+	return collection(List, items, v.hiddenBy, line)
+}
+
+func keys(s *scope, line int, arguments []*Value) *Value {
+	return s.mapElements(arguments[0], line, func(e Element) (*Value, bool) { return e.Key, true })
+}
+
+func values(s *scope, line int, arguments []*Value) *Value {
+	return s.mapElements(arguments[0], line, func(e Element) (*Value, bool) { return e.Value, true })
+}
+
+func compact(s *scope, line int, arguments []*Value) *Value {
+	return s.mapElements(arguments[0], line, func(e Element) (*Value, bool) { return e.Value, !e.Value.IsEmpty() })
+}
+
+func distinct(s *scope, line int, arguments []*Value) *Value {
+	s.spend(arguments[0].weight(), line)
+	seen := map[string]bool{}
+	return s.mapElements(arguments[0], line, func(e Element) (*Value, bool) {
+		spelling := fingerprint(e.Value)
+		isNew := !seen[spelling]
+		seen[spelling] = true
+		return e.Value, isNew
+	})
+}
+
+// fingerprint is the same for values that spell alike. It sorts text as a set does.
+func fingerprint(v *Value) string {
+	var spelling strings.Builder
+	v.walkScalars(func(scalar *Value) { spelling.WriteString(scalar.text + "\x00") })
+	return spelling.String()
+}
+
+func toSet(v *Value) *Value {
+	if v.Kind() != List || v.isSet {
+		return v
+	}
+	byPrint := make([]Element, len(v.elements))
+	for i, element := range v.elements {
+		element.Key = NewString(fingerprint(element.Value), 0)
+		byPrint[i] = element
+	}
+	elements := NewMap(byPrint, 0).elements
+	for i := range elements {
+		elements[i].Key = nil
+	}
+	set := collection(List, elements, v.hiddenBy, v.line)
+	set.isSet = true
+	return set
+}
+
+func toList(v *Value) *Value {
+	if v == nil || !v.isSet {
+		return v
+	}
+	list := v.copy()
+	list.isSet = false
+	return list
+}
+
+func zipmap(s *scope, line int, arguments []*Value) *Value {
+	names, items := arguments[0], arguments[1]
+	if names.Kind() != List || names.uncertain || !s.spend(len(names.elements), line) {
+		return unknownFrom(line, names)
+	}
+	var elements []Element
+	for i, name := range names.elements {
+		if name.Value == nil {
+			return s.fail(line)
+		}
+		key := toPrimitive(name.Value, "string")
+		elements = append(elements, Element{Key: key, Value: s.index(items, integer(i, line))})
+	}
+	return NewMap(elements, line)
+}
+
+func setProduct(s *scope, line int, lists []*Value) *Value {
+	rows := []Element{{Value: collection(List, nil, "", line)}}
+	hiddenBy := ""
+	for _, list := range lists {
+		if list.Kind() != List {
+			return s.notACollection(list, line)
+		}
+		if size := len(rows) * len(list.elements) * len(lists); !s.fits(size, line) || !s.spend(size, line) {
+			return nil
+		}
+		var longer []Element
+		for _, row := range rows {
+			for _, element := range list.elements {
+				items := append(slices.Clone(row.Value.elements), Element{Value: element.Value})
+				longer = append(longer, Element{Value: collection(List, items, "", line), Maybe: row.Maybe || element.Maybe})
+			}
+		}
+		rows = longer
+		hiddenBy = cmp.Or(hiddenBy, list.hiddenBy)
+	}
+	return collection(List, rows, hiddenBy, line)
+}
+
+// position finds a value that is certainly in a list, or gives -1.
+func (s *scope) position(list, wanted *Value, line int) int {
+	s.spend(list.weight(), line)
+	return slices.IndexFunc(list.Elements(), func(e Element) bool { return !e.Maybe && identical(e.Value, wanted) })
+}
+
+func contains(s *scope, line int, arguments []*Value) *Value {
+	list, wanted := arguments[0], arguments[1]
+	found := s.position(list, wanted, line) >= 0
+	if !found && !list.IsEmpty() && cmp.Or(list.firstUnknown(), wanted.firstUnknown()) != "" {
+		return unknownFrom(line, list, wanted)
+	}
+	return boolean(found, line)
+}
+
+func indexFunction(s *scope, line int, arguments []*Value) *Value {
+	list, wanted := arguments[0], arguments[1]
+	i := s.position(list, wanted, line)
+	switch {
+	case cmp.Or(list.firstUnknown(), wanted.firstUnknown()) != "":
+		return unknownFrom(line, list, wanted)
+	case i < 0:
+		return s.fail(line)
+	}
+	return integer(i, line)
+}
+
+// searchFor makes anytrue, which one true decides, or alltrue, which one false decides.
+func searchFor(decisive bool) func(*scope, int, []*Value) *Value {
+	return func(s *scope, line int, arguments []*Value) *Value {
+		found := contains(s, line, []*Value{arguments[0], boolean(decisive, line)})
+		if isThere, known := found.Bool(); known {
+			return boolean(isThere == decisive, line)
+		}
+		return found
+	}
+}
+
+func sum(s *scope, line int, arguments []*Value) *Value {
+	list := arguments[0]
+	if list.Kind() != List || list.uncertain {
+		return unknownFrom(line, list)
+	}
+	total := integer(0, line)
+	for _, element := range list.elements {
+		total = s.callLibrary(stdlib.AddFunc, line, total, element.Value)
+	}
+	return total
+}
+
+func coalesce(s *scope, line int, arguments []*Value) *Value {
+	for _, v := range arguments {
+		if v.isCollection() || !v.IsEmpty() {
+			return v
+		}
+	}
+	return s.fail(line)
+}
+
+func coalesceList(s *scope, line int, arguments []*Value) *Value {
+	for _, v := range arguments {
+		if !v.IsEmpty() {
+			return v
+		}
+	}
+	return s.fail(line)
+}
+
+// join writes a gap for each item that is unknown or may be absent.
+func join(s *scope, line int, arguments []*Value) *Value {
+	separator, list := arguments[0], concatFunction(s, line, arguments[1:])
+	if list.Kind() != List {
+		return list
+	}
+	// The idiom join("", x[*].id) means the id, if there is one.
+	if len(list.elements) == 1 && list.elements[0].Value.Instance() != nil {
+		return list.elements[0].Value
+	}
+	var parts []*Value
+	for _, element := range list.elements {
+		parts = append(parts, element.read(), separator)
+	}
+	if list.hiddenBy != "" {
+		parts = append(parts, NewUnknown(list.hiddenBy, line), separator)
+	}
+	return s.concat(parts[:max(len(parts)-1, 0)], line)
+}

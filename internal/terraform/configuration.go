@@ -1,0 +1,168 @@
+package terraform
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// Limits on one root module, with all that it calls.
+const (
+	maxInstances = 100_000    // of resources and modules
+	maxValueSize = 2_000_000  // values in one value, or 32 MB of text
+	maxSteps     = 10_000_000 // on top of one for each byte of source
+	maxDepth     = 10_000     // of expressions, and of the references between them
+)
+
+// Configuration is a root module with the values of its variables.
+type Configuration struct {
+	// Instances are those of the wanted blocks, in the root module and in the local modules that it calls.
+	Instances []*Instance
+	// SwitchedOff are the blocks that are wanted or call what is wanted, and that count or for_each leaves empty.
+	SwitchedOff []*Block
+	// Missing are the calls of local modules whose folders are not there.
+	Missing []*Block
+
+	sources   *Sources
+	root      *module
+	variables map[string]*Value
+	wanted    func(*Block) bool
+	relevant  map[*module]bool // whether a module holds or calls a wanted block
+	keysRead  map[keyPlace]bool
+
+	fault     *Fault
+	failures  int // counts expressions that Terraform would fail on, for try and can
+	steps     int
+	depth     int
+	instances int
+}
+
+// keyPlace identifies a key of a map as it was written.
+type keyPlace struct {
+	line int
+	key  string
+}
+
+// Evaluate finds the instances of the wanted resources and remote module calls under a root module.
+// Their arguments are evaluated when they are asked for, so call Fault after that.
+func (s *Sources) Evaluate(folder string, varFiles []string, wanted func(*Block) bool) *Configuration {
+	c := &Configuration{
+		sources:   s,
+		wanted:    wanted,
+		variables: map[string]*Value{},
+		relevant:  map[*module]bool{},
+		keysRead:  map[keyPlace]bool{},
+	}
+	root, err := s.module(folder)
+	if err != nil {
+		s.unreadable(folder, err)
+		return c
+	}
+	c.root = root
+	isRelevant := c.isRelevant(root, nil)
+	if isRelevant {
+		varFiles = slices.Concat(root.varFiles, varFiles)
+	}
+	for _, path := range varFiles {
+		maps.Copy(c.variables, c.readVarFile(path))
+	}
+	if isRelevant {
+		c.collect(c.newModuleInstance(root, nil))
+	}
+	return c
+}
+
+// Fault gives the cycle or the limit that ended evaluation, or nil. What was asked for after it is unknown.
+func (c *Configuration) Fault() *Fault { return c.fault }
+
+// Reads reports whether an expression that has been evaluated picks this key out of its map.
+func (c *Configuration) Reads(key *Value) bool { return c.keysRead[keyPlace{key.line, key.text}] }
+
+// isRelevant also finds modules that call themselves. The callers are the chain that leads here.
+func (c *Configuration) isRelevant(m *module, callers []*module) bool {
+	if relevant, done := c.relevant[m]; done {
+		return relevant
+	}
+	callers = append(callers, m)
+	relevant := false
+	for _, block := range m.order {
+		switch callee := c.sources.called(m, block); {
+		case callee == nil && block.callsLocalModule():
+			c.Missing = append(c.Missing, block)
+		case callee == nil:
+			relevant = relevant || c.wanted(block)
+		case slices.Contains(callers, callee):
+			c.stop(block.Line, "%s calls a module that calls it, which is a cycle", block.Address())
+		case c.isRelevant(callee, callers):
+			relevant = true
+		}
+	}
+	c.relevant[m] = relevant
+	return relevant
+}
+
+func (c *Configuration) collect(m *moduleInstance) {
+	for _, block := range m.module.order {
+		callee := c.sources.called(m.module, block)
+		isWanted := c.relevant[callee] || !block.callsLocalModule() && c.wanted(block)
+		if !isWanted || c.fault != nil {
+			continue
+		}
+		instances := m.expand(block).instances
+		if len(instances) == 0 {
+			c.SwitchedOff = append(c.SwitchedOff, block)
+		}
+		for _, instance := range instances {
+			if callee == nil {
+				c.Instances = append(c.Instances, instance)
+			} else {
+				c.collect(instance.callee())
+			}
+		}
+	}
+}
+
+// stop ends evaluation. The first reason is the one reported.
+func (c *Configuration) stop(line int, format string, arguments ...any) {
+	if c.fault == nil {
+		path, lineInFile := c.sources.Position(line)
+		c.fault = &Fault{Path: path, Line: lineInFile, Problem: fmt.Sprintf(format, arguments...)}
+	}
+}
+
+// spend counts work, and reports whether evaluation may go on.
+func (c *Configuration) spend(steps, line int) bool {
+	c.steps += steps
+	if c.steps > maxSteps+c.sources.bytes {
+		c.stop(line, "evaluation takes more than the limit of %d million steps", maxSteps/1_000_000)
+	}
+	return c.fault == nil
+}
+
+// fits reports whether a value of some size may be made.
+func (c *Configuration) fits(size, line int) bool {
+	if size > maxValueSize {
+		c.stop(line, "a value grows past the limit of %d million elements or %d MB",
+			maxValueSize/1_000_000, maxValueSize*bytesPerStep/1_000_000)
+	}
+	return c.fault == nil
+}
+
+// fail stands for an expression that Terraform would refuse. Outside try and can, it is merely unknown.
+func (c *Configuration) fail(line int) *Value {
+	c.failures++
+	return NewUnknown(unknownExpression, line)
+}
+
+// attempt evaluates something, and reports whether it succeeded without passing a failure on.
+func (c *Configuration) attempt(evaluate func() *Value) (*Value, bool) {
+	before := c.failures
+	value := evaluate()
+	succeeded := c.failures == before
+	c.failures = before
+	return value, succeeded
+}
+
+func lineOf(expression hcl.Expression) int { return expression.StartRange().Start.Line }

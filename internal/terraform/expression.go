@@ -1,0 +1,284 @@
+package terraform
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// evaluate walks HCL's syntax tree itself, because HCL's evaluator makes a whole template, merge or conditional
+// unknown when one part is, and forgets where a key was written.
+func (s *scope) evaluate(expression hcl.Expression) *Value {
+	line := lineOf(expression)
+	if s.depth++; s.depth > maxDepth {
+		s.stop(line, "expressions are nested deeper than the limit of %d", maxDepth)
+	}
+	defer func() { s.depth-- }()
+	if s.spend(1, line) {
+		if value := s.evaluateForm(expression, line); s.fits(value.weight(), line) {
+			return value
+		}
+	}
+	return NewUnknown(unknownExpression, line)
+}
+
+func (s *scope) evaluateForm(expression hcl.Expression, line int) *Value {
+	switch e := expression.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return fromCty(e.Val, line)
+	case *hclsyntax.ParenthesesExpr:
+		return s.evaluate(e.Expression)
+	case *hclsyntax.TemplateWrapExpr:
+		return s.evaluate(e.Wrapped)
+	case *hclsyntax.TemplateExpr:
+		return s.template(e, line)
+	case *hclsyntax.TemplateJoinExpr:
+		return s.templateLoop(s.evaluate(e.Tuple), line)
+	case *hclsyntax.ScopeTraversalExpr:
+		return s.reference(e.Traversal, line)
+	case *hclsyntax.RelativeTraversalExpr:
+		return s.traverse(s.evaluate(e.Source), e.Traversal, line)
+	case *hclsyntax.IndexExpr:
+		return s.index(s.evaluate(e.Collection), s.evaluate(e.Key))
+	case *hclsyntax.SplatExpr:
+		return s.splat(e, line)
+	case *hclsyntax.AnonSymbolExpr:
+		return s.reference(hcl.Traversal{hcl.TraverseRoot{Name: splatItem}}, line)
+	case *hclsyntax.TupleConsExpr:
+		elements := make([]Element, len(e.Exprs))
+		for i, item := range e.Exprs {
+			elements[i].Value = s.evaluate(item)
+		}
+		return collection(List, elements, "", line)
+	case *hclsyntax.ObjectConsExpr:
+		elements := make([]Element, len(e.Items))
+		for i, item := range e.Items {
+			elements[i] = Element{Key: s.key(item.KeyExpr), Value: s.evaluate(item.ValueExpr)}
+		}
+		return NewMap(elements, line)
+	case *hclsyntax.ObjectConsKeyExpr:
+		if name := hcl.ExprAsKeyword(e.Wrapped); name != "" && !e.ForceNonLiteral {
+			return NewString(name, line)
+		}
+		return s.evaluate(e.Wrapped)
+	case *hclsyntax.ForExpr:
+		return s.loop(e, line)
+	case *hclsyntax.ConditionalExpr:
+		return s.conditional(e)
+	case *hclsyntax.BinaryOpExpr:
+		return s.binary(e, line)
+	case *hclsyntax.UnaryOpExpr:
+		return s.callLibrary(e.Op.Impl, line, s.evaluate(e.Val))
+	case *hclsyntax.FunctionCallExpr:
+		return s.callFunction(e, line)
+	}
+	return NewUnknown(unknownExpression, line)
+}
+
+// key evaluates the key of a map, which is always text.
+func (s *scope) key(expression hcl.Expression) *Value {
+	key := s.evaluate(expression)
+	if key == nil || key.isCollection() {
+		return s.fail(lineOf(expression))
+	}
+	return toPrimitive(key, "string")
+}
+
+func (s *scope) traverse(v *Value, steps hcl.Traversal, line int) *Value {
+	for _, step := range steps {
+		switch step := step.(type) {
+		case hcl.TraverseAttr:
+			v = s.index(v, NewString(step.Name, line))
+		case hcl.TraverseIndex:
+			v = s.index(v, fromCty(step.Key, line))
+		}
+	}
+	return v
+}
+
+// maxChoices is the size of the largest collection in which an unknown key is taken to be any of its keys.
+const maxChoices = 32
+
+func (s *scope) index(v, key *Value) *Value {
+	line := key.Line()
+	switch {
+	case v == nil || key == nil:
+		return s.fail(line)
+	case v.isObject && !key.HasGaps():
+		return v.instance.attribute(key.text, line)
+	case v.kind == Unknown:
+		return NewUnknown(v.HiddenBy(), line)
+	case !v.isCollection():
+		return s.fail(line)
+	case len(v.elements) == 1 && v.elements[0].Value != nil && v.elements[0].Value.isObject && v.uncertain:
+		return v.elements[0].Value // it stands for every instance of its block
+	case key.HasGaps():
+		return s.anyElement(v, key)
+	}
+
+	element, found := v.Find(key.text)
+	if i, err := strconv.Atoi(key.text); v.kind == List && !v.uncertain && err == nil && 0 <= i && i < len(v.elements) {
+		element, found = v.elements[i], true
+	}
+	switch {
+	case !found && v.uncertain:
+		return NewUnknown(cmp.Or(v.hiddenBy, unknownCondition), line)
+	case !found:
+		return s.fail(line)
+	case element.Value != nil && element.Value.isObject:
+		return element.Value
+	case element.Maybe:
+		s.spend(len(element.Value.Elements()), line)
+	}
+	if element.Key != nil {
+		s.keysRead[keyPlace{element.Key.line, key.text}] = true
+	}
+	return element.read()
+}
+
+// anyElement stands for something like local.groups[terraform.workspace].
+func (s *scope) anyElement(v, key *Value) *Value {
+	count := len(v.elements)
+	if count == 0 || count > maxChoices || v.hiddenBy != "" || !s.spend(v.size, key.line) {
+		return NewUnknown(key.HiddenBy(), key.line)
+	}
+	result := v.elements[0].Value
+	for _, element := range v.elements[1:] {
+		result = either(result, element.Value, key.HiddenBy())
+	}
+	return result
+}
+
+// splatItem is the name under which a splat binds each element. No source can spell it.
+const splatItem = "*"
+
+func (s *scope) splat(e *hclsyntax.SplatExpr, line int) *Value {
+	source := s.evaluate(e.Source)
+	switch {
+	case source == nil:
+		return collection(List, nil, "", line)
+	case source.kind == Unknown && !source.isObject:
+		return source
+	case source.kind != List:
+		source = collection(List, []Element{{Value: source}}, "", line)
+	}
+	elements := make([]Element, len(source.elements))
+	for i, element := range source.elements {
+		elements[i] = Element{Value: s.with(splatItem, element.Value).evaluate(e.Each), Maybe: element.Maybe}
+	}
+	return collection(List, elements, source.hiddenBy, line)
+}
+
+func (s *scope) loop(e *hclsyntax.ForExpr, line int) *Value {
+	source := s.evaluate(e.CollExpr)
+	if !source.isCollection() && source.Kind() != Unknown {
+		return s.fail(line)
+	}
+	var elements []Element
+	for _, item := range source.iterate() {
+		if !s.spend(1, line) {
+			break
+		}
+		inner := s.with(e.ValVar, item.Value)
+		if e.KeyVar != "" {
+			inner = inner.with(e.KeyVar, item.Key)
+		}
+		element := Element{Maybe: item.Maybe}
+		if e.CondExpr != nil {
+			holds, known := inner.evaluate(e.CondExpr).Bool()
+			if known && !holds {
+				continue
+			}
+			element.Maybe = element.Maybe || !known
+		}
+		if e.KeyExpr != nil {
+			element.Key = inner.key(e.KeyExpr)
+		}
+		element.Value = inner.evaluate(e.ValExpr)
+		elements = append(elements, element)
+	}
+	if e.KeyExpr == nil {
+		return collection(List, elements, source.HiddenBy(), line)
+	}
+	if e.Group {
+		elements = groupByKey(elements, line)
+	}
+	return newMap(elements, source.HiddenBy(), line)
+}
+
+// groupByKey serves a for expression with an ellipsis.
+func groupByKey(elements []Element, line int) []Element {
+	values := map[string][]Element{}
+	var groups []Element
+	for _, element := range elements {
+		if values[element.Key.text] == nil {
+			groups = append(groups, element)
+		}
+		values[element.Key.text] = append(values[element.Key.text], Element{Value: element.Value, Maybe: element.Maybe})
+	}
+	for i, group := range groups {
+		groups[i].Value = collection(List, values[group.Key.text], "", line)
+	}
+	return groups
+}
+
+func (s *scope) conditional(e *hclsyntax.ConditionalExpr) *Value {
+	condition := s.evaluate(e.Condition)
+	switch holds, known := condition.Bool(); {
+	case holds:
+		return s.evaluate(e.TrueResult)
+	case known:
+		return s.evaluate(e.FalseResult)
+	}
+	// A branch that would fail is unknown, and the condition is there to avoid it.
+	first, _ := s.attempt(func() *Value { return s.evaluate(e.TrueResult) })
+	second, _ := s.attempt(func() *Value { return s.evaluate(e.FalseResult) })
+	s.spend(first.weight()+second.weight(), lineOf(e))
+	return either(first, second, cmp.Or(condition.HiddenBy(), unknownCondition))
+}
+
+func (s *scope) binary(e *hclsyntax.BinaryOpExpr, line int) *Value {
+	left := s.evaluate(e.LHS)
+	if e.Op == hclsyntax.OpLogicalAnd || e.Op == hclsyntax.OpLogicalOr {
+		decisive := strconv.FormatBool(e.Op == hclsyntax.OpLogicalOr)
+		if left.Text() == decisive {
+			return toPrimitive(left, "bool")
+		}
+		right := s.evaluate(e.RHS)
+		if _, known := left.Bool(); known || right.Text() == decisive {
+			return toPrimitive(right, "bool")
+		}
+		return unknownFrom(line, left)
+	}
+	right := s.evaluate(e.RHS)
+	if e.Op != hclsyntax.OpEqual && e.Op != hclsyntax.OpNotEqual {
+		return s.callLibrary(e.Op.Impl, line, left, right)
+	}
+	s.spend(min(left.weight(), right.weight()), line)
+	switch {
+	case identical(left, right):
+		return boolean(e.Op == hclsyntax.OpEqual, line)
+	case left.isCertainlySet() && right.IsEmpty(), right.isCertainlySet() && left.IsEmpty():
+		return boolean(e.Op == hclsyntax.OpNotEqual, line)
+	case left.firstUnknown() != "" || right.firstUnknown() != "" || left.mayBeNull() || right.mayBeNull():
+		return unknownFrom(line, left, right)
+	}
+	return boolean(e.Op == hclsyntax.OpNotEqual, line)
+}
+
+// mayBeNull reports whether a collection is there only under an unknown condition.
+func (v *Value) mayBeNull() bool { return v.isCollection() && v.uncertain }
+
+// isCertainlySet reports whether a value, though it may be known only in part, is neither null nor empty.
+func (v *Value) isCertainlySet() bool {
+	for _, element := range v.Elements() {
+		if !element.Maybe {
+			return true
+		}
+	}
+	known := FillGaps(v.Text(), func(string) string { return "" })
+	return strings.TrimSpace(known) != "" || v != nil && v.decoded != nil && v.decoded.isCertainlySet()
+}

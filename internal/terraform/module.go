@@ -1,0 +1,273 @@
+package terraform
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// module is the parsed source of one folder.
+type module struct {
+	folder   string
+	identity string            // of the folder
+	blocks   map[string]*Block // by address, such as var.labels, output.id or aws_launch_template.nodes
+	order    []*Block          // the resources and module calls, as written
+	locals   map[string]hcl.Expression
+	varFiles []string // those that Terraform loads by itself, weakest first
+	readable []string // the folders whose files it may read, once they are needed
+}
+
+// Block is a top-level block, before count or for_each makes instances of it.
+type Block struct {
+	Type    string // such as aws_launch_template, data.cloudinit_config or module
+	Name    string
+	Line    int
+	Source  string // of a module call
+	Version string // of a module call
+
+	body   *hclsyntax.Body
+	callee *module
+}
+
+// Address is the block's name within its module.
+func (b *Block) Address() string { return b.Type + "." + b.Name }
+
+// Arguments lists the names that the block sets, sorted.
+func (b *Block) Arguments() []string { return slices.Sorted(maps.Keys(b.body.Attributes)) }
+
+// argument gives the expression of an argument, or nil.
+func (b *Block) argument(name string) hcl.Expression {
+	if attribute, set := b.body.Attributes[name]; set {
+		return attribute.Expr
+	}
+	return nil
+}
+
+// constant gives an argument that needs no evaluation, as text.
+func (b *Block) constant(name string) string {
+	expression := b.argument(name)
+	if template, ok := expression.(*hclsyntax.TemplateExpr); ok && len(template.Parts) == 1 {
+		expression = template.Parts[0]
+	}
+	if literal, ok := expression.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() != cty.Number {
+		return fromCty(literal.Val, 0).Text()
+	}
+	return ""
+}
+
+func (b *Block) callsLocalModule() bool {
+	source := strings.ReplaceAll(b.Source, `\`, "/") + "/"
+	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
+}
+
+// IsSource reports whether a file's name marks it as a part of a module.
+func IsSource(path string) bool {
+	name := strings.TrimSuffix(filepath.Base(path), ".json")
+	isHidden := strings.HasPrefix(name, ".")
+	return !isHidden && (strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tofu"))
+}
+
+// IsVarFile reports whether a file's name marks it as a variable file, and whether Terraform loads it unasked.
+func IsVarFile(path string) (is, automatic bool) {
+	name := strings.TrimSuffix(filepath.Base(path), ".json")
+	return strings.HasSuffix(name, ".tfvars"), name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars")
+}
+
+func isOverride(name string) bool {
+	name = strings.TrimSuffix(name, ".json")
+	name = strings.TrimSuffix(name, filepath.Ext(name))
+	return name == "override" || strings.HasSuffix(name, "_override")
+}
+
+// module parses a folder once.
+func (s *Sources) module(folder string) (*module, error) {
+	if m, done := s.modules[identity(folder)]; done {
+		return m, nil
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	m := &module{
+		folder:   folder,
+		identity: identity(folder),
+		blocks:   map[string]*Block{},
+		locals:   map[string]hcl.Expression{},
+	}
+	var names, overrides, defaultVarFiles, autoVarFiles []string
+	for _, entry := range entries {
+		name := entry.Name()
+		_, automatic := IsVarFile(name)
+		switch path := filepath.Join(folder, name); {
+		case entry.IsDir():
+		case automatic && strings.HasPrefix(name, "terraform.tfvars"):
+			defaultVarFiles = append(defaultVarFiles, path)
+		case automatic:
+			autoVarFiles = append(autoVarFiles, path)
+		case IsSource(name) && isOverride(name):
+			overrides = append(overrides, name)
+		case IsSource(name):
+			names = append(names, name)
+		}
+	}
+	m.varFiles = slices.Concat(defaultVarFiles, autoVarFiles)
+	names = append(names, overrides...)
+	sorted := slices.Sorted(slices.Values(names))
+	for _, name := range names {
+		// OpenTofu reads x.tofu in the place of x.tf.
+		twin := strings.Replace(name, ".tf", ".tofu", 1)
+		if _, replaced := slices.BinarySearch(sorted, twin); twin == name || !replaced {
+			s.addFile(m, filepath.Join(folder, name))
+		}
+	}
+	if s.modules == nil {
+		s.modules = map[string]*module{}
+	}
+	s.modules[m.identity] = m
+	return m, nil
+}
+
+// identity is the same for every path to one file or folder.
+func identity(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+func (s *Sources) addFile(m *module, path string) {
+	f, err := s.read(path)
+	if err != nil {
+		s.unreadable(path, err)
+		return
+	}
+	var blocks hclsyntax.Blocks
+	parsed := s.parse(f, func(text []byte) (diagnostics hcl.Diagnostics) {
+		if strings.HasSuffix(path, ".json") {
+			blocks, diagnostics = parseJSON(text, f)
+			return diagnostics
+		}
+		content, diagnostics := hclsyntax.ParseConfig(text, path, f.start())
+		blocks = content.Body.(*hclsyntax.Body).Blocks
+		return diagnostics
+	})
+	if !parsed {
+		return
+	}
+	for _, block := range blocks {
+		m.add(block, isOverride(filepath.Base(path)))
+	}
+}
+
+func (m *module) add(syntax *hclsyntax.Block, overrides bool) {
+	b := &Block{Type: syntax.Type, Line: syntax.TypeRange.Start.Line, body: syntax.Body}
+	switch labels := syntax.Labels; {
+	case syntax.Type == "locals":
+		for name, attribute := range syntax.Body.Attributes {
+			m.locals[name] = attribute.Expr
+		}
+		return
+	case syntax.Type == "resource" && len(labels) == 2:
+		b.Type, b.Name = labels[0], labels[1]
+	case len(labels) == 2:
+		b.Type, b.Name = syntax.Type+"."+labels[0], labels[1]
+	case syntax.Type == "variable" && len(labels) == 1:
+		b.Type, b.Name = "var", labels[0]
+	case syntax.Type == "provider" && len(labels) == 1 && b.constant("alias") != "":
+		b.Name = labels[0] + "." + b.constant("alias")
+	case len(labels) == 1:
+		b.Name = labels[0]
+	default:
+		return
+	}
+
+	if earlier, declared := m.blocks[b.Address()]; declared && overrides {
+		earlier.override(b.body)
+		b = earlier
+	} else if syntax.Type == "resource" || syntax.Type == "module" {
+		m.order = append(m.order, b)
+	}
+	m.blocks[b.Address()] = b
+	if b.Type == "module" {
+		b.Source, b.Version = b.constant("source"), b.constant("version")
+	}
+}
+
+// override applies a block of an override file: its arguments, and its nested blocks type by type, replace ours.
+func (b *Block) override(body *hclsyntax.Body) {
+	maps.Copy(b.body.Attributes, body.Attributes)
+	for _, nested := range body.Blocks {
+		b.body.Blocks = slices.DeleteFunc(b.body.Blocks, func(own *hclsyntax.Block) bool {
+			return nestedType(own) == nestedType(nested)
+		})
+	}
+	b.body.Blocks = append(b.body.Blocks, body.Blocks...)
+}
+
+// nestedType is the type of a nested block, or of the blocks that a dynamic one makes.
+func nestedType(block *hclsyntax.Block) string {
+	if block.Type == "dynamic" && len(block.Labels) == 1 {
+		return block.Labels[0]
+	}
+	return block.Type
+}
+
+// called gives the local module that a block calls, or nil.
+func (s *Sources) called(m *module, call *Block) *module {
+	if call.callee == nil && call.callsLocalModule() {
+		source := filepath.FromSlash(strings.ReplaceAll(call.Source, `\`, "/"))
+		call.callee, _ = s.module(filepath.Join(m.folder, source))
+	}
+	return call.callee
+}
+
+// Roots picks, among folders, those that no other of them calls as a module. The rest are evaluated through them.
+func (s *Sources) Roots(folders []string) []string {
+	called := map[*module]bool{}
+	var markCallees func(m *module)
+	markCallees = func(m *module) {
+		for _, block := range m.order {
+			if callee := s.called(m, block); callee != nil && !called[callee] {
+				called[callee] = true
+				markCallees(callee)
+			}
+		}
+	}
+	var modules []*module
+	for _, folder := range folders {
+		if m, err := s.module(folder); err != nil {
+			s.unreadable(folder, err)
+		} else {
+			modules = append(modules, m)
+		}
+	}
+
+	// A module that is reached from an earlier one needs no run of its own. One that only a later module calls
+	// is dropped in the second pass. In a cycle of calls, that leaves the first.
+	var candidates []*module
+	for _, m := range modules {
+		if !called[m] && !slices.Contains(candidates, m) {
+			candidates = append(candidates, m)
+			markCallees(m)
+		}
+	}
+	clear(called)
+	var roots []string
+	for _, m := range slices.Backward(candidates) {
+		if !called[m] {
+			roots = append(roots, m.folder)
+			markCallees(m)
+		}
+	}
+	slices.Reverse(roots)
+	return roots
+}

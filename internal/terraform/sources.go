@@ -1,0 +1,186 @@
+// Package terraform evaluates Terraform and OpenTofu source with no init, credentials or network.
+//
+// It evaluates only what it is asked for. What the source does not give, such as an attribute that is known after
+// apply, is unknown and spoils only itself. It knows nothing of AWS or of any remote module.
+package terraform
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on one file.
+const (
+	maxFileBytes = 32 << 20
+	maxNesting   = 1000 // of brackets; the parser has no limit of its own
+)
+
+// Sources reads each file once. It numbers the lines of all files in one sequence, so that one integer names a place.
+// The zero value is ready for use.
+type Sources struct {
+	files   []*file // by first line
+	byPath  map[string]*file
+	modules map[string]*module // by folder
+	bytes   int
+
+	// Faults lists the files that could not be read or parsed.
+	Faults []*Fault
+}
+
+// Fault is a reason why a file or a configuration cannot be evaluated.
+type Fault struct {
+	Path    string
+	Line    int // in that file; 0 for the whole of it
+	Problem string
+	Text    string // of a file that does not parse, for the caller to search and never to show
+}
+
+func (f *Fault) Error() string { return fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Problem) }
+
+type file struct {
+	path      string
+	text      string
+	firstLine int
+	starts    []int // the offset of each line
+
+	template  hcl.Expression    // once it is parsed as one
+	variables map[string]*Value // once it is parsed as a variable file
+}
+
+func (f *file) start() hcl.Pos { return hcl.Pos{Line: f.firstLine, Column: 1} }
+
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func (s *Sources) read(path string) (*file, error) {
+	if f, done := s.byPath[path]; done {
+		return f, nil
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case info.Size() > maxFileBytes:
+		return nil, fmt.Errorf("the file is over the limit of %d MiB", maxFileBytes>>20)
+	}
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
+		return nil, err
+	}
+	return s.add(path, lineEndings.Replace(string(text))), nil
+}
+
+func (s *Sources) add(path, text string) *file {
+	f := &file{path: path, text: text, firstLine: 1, starts: []int{0}}
+	for line := range strings.Lines(text) {
+		f.starts = append(f.starts, f.starts[len(f.starts)-1]+len(line))
+	}
+	if len(s.files) == 0 {
+		s.byPath = map[string]*file{}
+	} else {
+		// This leaves one number unused, so the line above a file's first is in no other file.
+		previous := s.files[len(s.files)-1]
+		f.firstLine = previous.firstLine + len(previous.starts)
+	}
+	s.files = append(s.files, f)
+	s.byPath[path] = f
+	s.bytes += len(text)
+	return f
+}
+
+func (s *Sources) fileAt(line int) *file {
+	next, _ := slices.BinarySearchFunc(s.files, line+1, func(f *file, line int) int {
+		return cmp.Compare(f.firstLine, line)
+	})
+	if next == 0 {
+		return &file{}
+	}
+	return s.files[next-1]
+}
+
+// Position turns a line of the common sequence into a file and a line of that file.
+func (s *Sources) Position(line int) (path string, lineInFile int) {
+	f := s.fileAt(line)
+	return f.path, line - f.firstLine + 1
+}
+
+// Text gives a line without its break.
+func (s *Sources) Text(line int) string {
+	f := s.fileAt(line)
+	i := line - f.firstLine
+	if i < 0 || i+1 >= len(f.starts) {
+		return ""
+	}
+	return strings.TrimSuffix(f.text[f.starts[i]:f.starts[i+1]], "\n")
+}
+
+// Templates lists the files that have been rendered as templates.
+func (s *Sources) Templates() []string {
+	var paths []string
+	for _, f := range s.files {
+		if f.template != nil {
+			paths = append(paths, f.path)
+		}
+	}
+	return paths
+}
+
+func (s *Sources) unreadable(path string, err error) {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	s.Faults = append(s.Faults, &Fault{Path: path, Problem: err.Error()})
+}
+
+// parse runs a parser over a file, and records the first error as a fault.
+func (s *Sources) parse(f *file, parser func(text []byte) hcl.Diagnostics) bool {
+	fault := &Fault{Path: f.path, Text: f.text}
+	switch {
+	case strings.Contains(f.text, "\x00"):
+		fault.Problem = "this is not UTF-8 text; save it as UTF-8"
+	case nestsTooDeeply(f.text):
+		fault.Problem = fmt.Sprintf("brackets are nested deeper than the limit of %d", maxNesting)
+	default:
+		diagnostics := parser([]byte(f.text))
+		if !diagnostics.HasErrors() {
+			return true
+		}
+		first := diagnostics[0]
+		fault.Problem = "not valid Terraform: " + first.Summary + ". " + strings.Join(strings.Fields(first.Detail), " ")
+		if first.Subject != nil {
+			fault.Line = first.Subject.Start.Line - f.firstLine + 1
+			if strings.Contains(s.Text(first.Subject.Start.Line), "\u00a0") {
+				fault.Problem += " Replace the no-break spaces (U+00A0) with plain ones."
+			}
+		}
+	}
+	s.Faults = append(s.Faults, fault)
+	return false
+}
+
+func nestsTooDeeply(text string) bool {
+	depth := 0
+	for i := 0; i < len(text) && depth <= maxNesting; i++ {
+		switch text[i] {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			depth = max(depth-1, 0)
+		}
+	}
+	return depth > maxNesting
+}

@@ -1,0 +1,277 @@
+package terraform
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Kind is the type of a Value.
+type Kind uint8
+
+// The kinds of value. Tuples and sets count as lists, and objects as maps.
+const (
+	Null Kind = iota
+	Unknown
+	String
+	Number
+	Bool
+	List
+	Map
+)
+
+// Value is the result of an expression. A nil *Value is null, and every method takes it.
+//
+// It differs from a cty.Value in two ways. Each key and each piece of text remembers the line that wrote it.
+// And it can be known in part: text may have gaps, and a collection may have more elements than it shows.
+type Value struct {
+	kind     Kind
+	text     string    // of a scalar; that of an unknown value is one gap
+	elements []Element // a map's are sorted by key
+	line     int
+	size     int // roughly the number of values in it, with long text counting as several
+
+	isSet     bool
+	uncertain bool   // the number of elements or one of the keys is unknown
+	hiddenBy  string // what may add more elements
+
+	pieces   []piece   // where each part of the text was written, if not all on one line
+	fromFile bool      // the text holds a file's content
+	path     string    // the file of which this is the unchanged content
+	decoded  *Value    // the text of which this is the encoding
+	instance *Instance // the resource or module that this is, or is an attribute of
+	isObject bool      // it is the instance itself
+}
+
+// Element is an item of a list, or a key of a map with its value.
+type Element struct {
+	Key, Value *Value // a list has no keys
+	Maybe      bool   // an unknown condition decides whether it is there
+}
+
+// bytesPerStep is how much text weighs as much as one value.
+const bytesPerStep = 16
+
+// NewString makes text that was written on a line.
+func NewString(text string, line int) *Value { return scalar(String, text, line) }
+
+func scalar(kind Kind, text string, line int) *Value {
+	return &Value{kind: kind, text: text, line: line, size: 1 + len(text)/bytesPerStep}
+}
+
+func boolean(b bool, line int) *Value { return scalar(Bool, strconv.FormatBool(b), line) }
+
+func integer(n, line int) *Value { return scalar(Number, strconv.Itoa(n), line) }
+
+// NewUnknown makes a value that the source does not give. The name says what it depends on, such as var.labels.
+func NewUnknown(name string, line int) *Value { return scalar(Unknown, gap(name), line) }
+
+// NewMap makes a map from elements in any order. Of two with the same key, the later one counts.
+func NewMap(elements []Element, line int) *Value { return newMap(elements, "", line) }
+
+func newMap(elements []Element, hiddenBy string, line int) *Value {
+	slices.SortStableFunc(elements, func(a, b Element) int { return strings.Compare(a.Key.text, b.Key.text) })
+	var distinct []Element
+	for _, element := range elements {
+		last := len(distinct) - 1
+		switch {
+		case last < 0 || distinct[last].Key.text != element.Key.text:
+			distinct = append(distinct, element)
+		case element.Maybe:
+			distinct[last].Value = either(distinct[last].Value, element.Value, unknownCondition)
+		default:
+			distinct[last] = element
+		}
+	}
+	return collection(Map, distinct, hiddenBy, line)
+}
+
+func collection(kind Kind, elements []Element, hiddenBy string, line int) *Value {
+	v := &Value{kind: kind, elements: elements, line: line, size: 1, hiddenBy: hiddenBy, uncertain: hiddenBy != ""}
+	for _, element := range elements {
+		v.size += element.Key.weight() + element.Value.weight() + 1
+		v.uncertain = v.uncertain || element.Maybe || element.Key.HasGaps()
+	}
+	return v
+}
+
+func (v *Value) weight() int {
+	if v == nil {
+		return 0
+	}
+	return v.size
+}
+
+// Kind gives the value's type.
+func (v *Value) Kind() Kind {
+	if v == nil {
+		return Null
+	}
+	return v.kind
+}
+
+func (v *Value) isCollection() bool { return v.Kind() == List || v.Kind() == Map }
+
+// Line is where the value was written, as Sources counts lines.
+func (v *Value) Line() int {
+	if v == nil {
+		return 0
+	}
+	return v.line
+}
+
+// Text is a scalar as text, gaps included. It is empty for null and for a collection.
+func (v *Value) Text() string {
+	if v == nil {
+		return ""
+	}
+	return v.text
+}
+
+// Bool reads a boolean, or text that spells one.
+func (v *Value) Bool() (value, known bool) {
+	return v.Text() == "true", v.Text() == "true" || v.Text() == "false"
+}
+
+// IsEmpty reports whether the value is certainly null, empty text or an empty collection.
+func (v *Value) IsEmpty() bool {
+	return v == nil || v.text == "" && len(v.elements) == 0 && v.hiddenBy == ""
+}
+
+// Elements lists what is known to be in a collection. The caller must not change the slice.
+func (v *Value) Elements() []Element {
+	if v == nil {
+		return nil
+	}
+	return v.elements
+}
+
+// HiddenBy names what hides the value, a part of its text, or further elements. It is empty if nothing does.
+func (v *Value) HiddenBy() string {
+	if v == nil {
+		return ""
+	}
+	return cmp.Or(v.hiddenBy, FirstGap(v.text))
+}
+
+// FromFile reports whether text holds the content of a file, which may be a secret.
+func (v *Value) FromFile() bool { return v != nil && v.fromFile }
+
+// Path names the file of which the value is the unchanged content, as text or decoded.
+func (v *Value) Path() string {
+	if v == nil {
+		return ""
+	}
+	return v.path
+}
+
+// Decoded undoes base64encode and base64gzip. It gives any other value as it is.
+func (v *Value) Decoded() *Value {
+	if v == nil || v.decoded == nil {
+		return v
+	}
+	return v.decoded
+}
+
+// Instance is the resource of which the value is an attribute, such as the template behind an id, or nil.
+func (v *Value) Instance() *Instance {
+	if v == nil {
+		return nil
+	}
+	return v.instance
+}
+
+// Find looks up a key of a map.
+func (v *Value) Find(key string) (Element, bool) {
+	if v.Kind() != Map {
+		return Element{}, false
+	}
+	i, found := slices.BinarySearchFunc(v.elements, key, func(element Element, key string) int {
+		return strings.Compare(element.Key.text, key)
+	})
+	if !found {
+		return Element{}, false
+	}
+	return v.elements[i], true
+}
+
+// Get follows keys through maps, and through nested blocks, which are lists of one map.
+// The result is null if a key is certainly absent, and unknown if it may be there.
+func (v *Value) Get(keys ...string) *Value {
+	for _, key := range keys {
+		if v.Kind() == List && len(v.elements) > 0 {
+			v = v.elements[0].read()
+		}
+		element, found := v.Find(key)
+		switch {
+		case found:
+			v = element.read()
+		case v.HiddenBy() != "":
+			v = NewUnknown(v.HiddenBy(), v.line)
+		default:
+			return nil
+		}
+	}
+	return v
+}
+
+// read gives an element's value to code that asks for it by key, and so does not see that it may be absent.
+func (e Element) read() *Value {
+	if e.Maybe && e.Value != nil {
+		return either(e.Value, nil, unknownCondition)
+	}
+	return e.Value
+}
+
+// copy gives a value that the caller may change, apart from its elements.
+func (v *Value) copy() *Value {
+	copied := *v
+	return &copied
+}
+
+// firstUnknown names the first thing that is unknown anywhere in the value, or is empty if all is known.
+func (v *Value) firstUnknown() string {
+	if name := v.HiddenBy(); name != "" {
+		return name
+	}
+	for _, element := range v.Elements() {
+		if element.Maybe {
+			return unknownCondition
+		}
+		if name := cmp.Or(element.Key.HiddenBy(), element.Value.firstUnknown()); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// unknownFrom makes the result of an operation that needed the whole of its operands.
+func unknownFrom(line int, operands ...*Value) *Value {
+	for _, operand := range operands {
+		if name := operand.firstUnknown(); name != "" {
+			return NewUnknown(name, line)
+		}
+	}
+	return NewUnknown(unknownExpression, line)
+}
+
+// What hides a value, when it is not a reference.
+const (
+	unknownCondition  = "a-condition"
+	unknownExpression = "an-expression"
+	unknownFile       = "a-file"
+)
+
+// identical reports whether two values are the same and wholly known.
+func identical(a, b *Value) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	if a.kind != b.kind || a.text != b.text || a.HasGaps() || a.uncertain || b.uncertain {
+		return false
+	}
+	return slices.EqualFunc(a.elements, b.elements, func(x, y Element) bool {
+		return x.Key.Text() == y.Key.Text() && identical(x.Value, y.Value)
+	})
+}
