@@ -230,7 +230,7 @@ func zipmap(s *scope, line int, arguments []*Value) *Value {
 }
 
 func setProduct(s *scope, line int, lists []*Value) *Value {
-	rows := []Element{{Value: collection(List, nil, "", line)}}
+	rows := []Element{{Value: NewList(line)}}
 	hiddenBy := ""
 	for _, list := range lists {
 		if list.Kind() != List {
@@ -264,7 +264,7 @@ func contains(s *scope, line int, arguments []*Value) *Value {
 	if !found && !list.IsEmpty() && cmp.Or(list.firstUnknown(), wanted.firstUnknown()) != "" {
 		return unknownFrom(line, list, wanted)
 	}
-	return boolean(found, line)
+	return NewBool(found, line)
 }
 
 func indexFunction(s *scope, line int, arguments []*Value) *Value {
@@ -282,9 +282,9 @@ func indexFunction(s *scope, line int, arguments []*Value) *Value {
 // searchFor makes anytrue, which one true decides, or alltrue, which one false decides.
 func searchFor(decisive bool) func(*scope, int, []*Value) *Value {
 	return func(s *scope, line int, arguments []*Value) *Value {
-		found := contains(s, line, []*Value{arguments[0], boolean(decisive, line)})
+		found := contains(s, line, []*Value{arguments[0], NewBool(decisive, line)})
 		if isThere, known := found.Bool(); known {
-			return boolean(isThere == decisive, line)
+			return NewBool(isThere == decisive, line)
 		}
 		return found
 	}

@@ -162,9 +162,9 @@ func decodeScalar(n *yaml.Node, line int) *Value {
 	case n.Tag == "!!null":
 		return nil
 	case isPlain && slices.Contains(yamlTrue, n.Value):
-		return boolean(true, line)
+		return NewBool(true, line)
 	case isPlain && slices.Contains(yamlFalse, n.Value):
-		return boolean(false, line)
+		return NewBool(false, line)
 	case isPlain && plainNumber.MatchString(n.Value):
 		return scalar(Number, n.Value, line)
 	case n.Style == yaml.LiteralStyle:

@@ -159,11 +159,11 @@ func (s *scope) splat(e *hclsyntax.SplatExpr, line int) *Value {
 	source := s.evaluate(e.Source)
 	switch {
 	case source == nil:
-		return collection(List, nil, "", line)
+		return NewList(line)
 	case source.kind == Unknown && !source.isObject:
 		return source
 	case source.kind != List:
-		source = collection(List, []Element{{Value: source}}, "", line)
+		source = NewList(line, source)
 	}
 	elements := make([]Element, len(source.elements))
 	for i, element := range source.elements {
@@ -178,7 +178,7 @@ func (s *scope) loop(e *hclsyntax.ForExpr, line int) *Value {
 		return s.fail(line)
 	}
 	var elements []Element
-	for _, item := range source.iterate() {
+	for _, item := range source.Iterate() {
 		if !s.spend(1, line) {
 			break
 		}
@@ -260,13 +260,13 @@ func (s *scope) binary(e *hclsyntax.BinaryOpExpr, line int) *Value {
 	s.spend(min(left.weight(), right.weight()), line)
 	switch {
 	case identical(left, right):
-		return boolean(e.Op == hclsyntax.OpEqual, line)
+		return NewBool(e.Op == hclsyntax.OpEqual, line)
 	case left.isCertainlySet() && right.IsEmpty(), right.isCertainlySet() && left.IsEmpty():
-		return boolean(e.Op == hclsyntax.OpNotEqual, line)
+		return NewBool(e.Op == hclsyntax.OpNotEqual, line)
 	case left.firstUnknown() != "" || right.firstUnknown() != "" || left.mayBeNull() || right.mayBeNull():
 		return unknownFrom(line, left, right)
 	}
-	return boolean(e.Op == hclsyntax.OpNotEqual, line)
+	return NewBool(e.Op == hclsyntax.OpNotEqual, line)
 }
 
 // mayBeNull reports whether a collection is there only under an unknown condition.

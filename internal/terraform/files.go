@@ -93,7 +93,7 @@ func fileExists(s *scope, line int, arguments []*Value) *Value {
 		return NewUnknown(unknownFile, line)
 	}
 	_, err := os.Stat(path)
-	return boolean(err == nil, line)
+	return NewBool(err == nil, line)
 }
 
 // fileSet leaves patterns with ** or braces unknown.

@@ -125,7 +125,7 @@ func (s *scope) tryOrCan(name string, arguments []hclsyntax.Expression, line int
 		case name == "can" && succeeded && value.Kind() == Unknown:
 			return value.forget()
 		case name == "can":
-			return boolean(succeeded, line)
+			return NewBool(succeeded, line)
 		}
 	}
 	return s.fail(line)
@@ -165,7 +165,7 @@ func textTest(test func(text, part string) bool) func(*scope, int, []*Value) *Va
 			return unknownFrom(line, text, part)
 		}
 		s.spend(text.size, line)
-		return boolean(test(text.text, part.text), line)
+		return NewBool(test(text.text, part.text), line)
 	}
 }
 

@@ -16,6 +16,8 @@ type Instance struct {
 	Address string // such as module.g["db"].aws_eks_node_group.this
 	// HiddenBy names the unknown that may give the block, or a module around it, more instances than were found.
 	HiddenBy string
+	// Maybe is set if an unknown decides whether this instance, or a module around it, is there.
+	Maybe bool
 
 	scope  *scope
 	values memo
@@ -46,14 +48,16 @@ func (m *moduleInstance) expand(block *Block) expansion {
 
 func (m *moduleInstance) instantiate(block *Block) ([]*Instance, *Value) {
 	var instances []*Instance
-	add := func(index string, s *scope, hiddenBy string) *Value {
+	add := func(index string, s *scope, hiddenBy string, maybe bool) *Value {
 		if m.instances++; m.instances > maxInstances {
 			m.tooManyInstances(block)
 		}
 		instance := &Instance{Block: block, Address: m.prefix + block.Address() + index, scope: s}
 		instance.HiddenBy = hiddenBy
+		instance.Maybe = maybe
 		if m.call != nil {
 			instance.HiddenBy = cmp.Or(hiddenBy, m.call.HiddenBy)
+			instance.Maybe = maybe || m.call.Maybe
 		}
 		instances = append(instances, instance)
 		return instance.object()
@@ -63,7 +67,7 @@ func (m *moduleInstance) instantiate(block *Block) ([]*Instance, *Value) {
 	var elements []Element
 	if expression := block.argument("for_each"); expression != nil {
 		each := s.evaluate(expression)
-		for i, element := range each.iterate() {
+		for i, element := range each.Iterate() {
 			if m.fault != nil {
 				break
 			}
@@ -72,7 +76,8 @@ func (m *moduleInstance) instantiate(block *Block) ([]*Instance, *Value) {
 				key = cmp.Or(element.Value, key)
 			}
 			inner := s.with("each", pairOf("key", key, "value", element.Value))
-			elements = append(elements, Element{key, add(indexOf(key, i), inner, each.HiddenBy()), element.Maybe})
+			instance := add(Index(key, i), inner, each.HiddenBy(), element.Maybe)
+			elements = append(elements, Element{key, instance, element.Maybe})
 		}
 		return instances, newMap(elements, each.HiddenBy(), block.Line)
 	}
@@ -86,18 +91,18 @@ func (m *moduleInstance) instantiate(block *Block) ([]*Instance, *Value) {
 			if isZeroOrOne(expression) {
 				index, hiddenBy = integer(0, block.Line), ""
 			}
-			only := add(anyIndex, s.with("count", pairOf("index", index, "", nil)), hiddenBy)
+			only := add(anyIndex, s.with("count", pairOf("index", index, "", nil)), hiddenBy, true)
 			return instances, collection(List, []Element{{Value: only, Maybe: true}}, hiddenBy, block.Line)
 		case n > maxInstances:
 			m.tooManyInstances(block)
 		}
 		for i := 0; i < int(n) && m.fault == nil; i++ {
 			inner := s.with("count", pairOf("index", integer(i, block.Line), "", nil))
-			elements = append(elements, Element{Value: add("["+strconv.Itoa(i)+"]", inner, "")})
+			elements = append(elements, Element{Value: add("["+strconv.Itoa(i)+"]", inner, "", false)})
 		}
 		return instances, collection(List, elements, "", block.Line)
 	}
-	only := add("", s, "")
+	only := add("", s, "", false)
 	return instances, only
 }
 
@@ -114,8 +119,8 @@ func isZeroOrOne(expression hcl.Expression) bool {
 	return ok && isSmall(choice.TrueResult) && isSmall(choice.FalseResult)
 }
 
-// indexOf writes the key of an instance. One that came out of a file is replaced by its position.
-func indexOf(key *Value, position int) string {
+// Index writes the key of an instance. One that came out of a file is replaced by its position.
+func Index(key *Value, position int) string {
 	switch {
 	case key.FromFile():
 		return "[" + strconv.Itoa(position) + "]"
@@ -133,8 +138,8 @@ func pairOf(firstName string, first *Value, secondName string, second *Value) *V
 	}, 0)
 }
 
-// iterate lists the keys and values that a loop sees. If none is known and there may be some, one stands for all.
-func (v *Value) iterate() []Element {
+// Iterate lists the keys and values that a loop sees. If none is known and there may be some, one stands for all.
+func (v *Value) Iterate() []Element {
 	if len(v.Elements()) == 0 && v.HiddenBy() != "" {
 		each := NewUnknown(v.HiddenBy(), v.line)
 		return []Element{{Key: each, Value: each, Maybe: true}}
@@ -213,7 +218,7 @@ func (s *scope) dynamic(block *hclsyntax.Block) (made []Element, hiddenBy string
 		iterator = hcl.ExprAsKeyword(attribute.Expr)
 	}
 	each := s.member(block.Body, "for_each")
-	for _, element := range each.iterate() {
+	for _, element := range each.Iterate() {
 		inner := s.with(iterator, pairOf("key", element.Key, "value", element.Value))
 		for _, content := range block.Body.Blocks {
 			if content.Type == "content" && s.spend(1, each.line) {

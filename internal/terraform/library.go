@@ -215,7 +215,7 @@ func fromCty(v cty.Value, line int) *Value {
 	case t == cty.String:
 		return textOrUnknown(v.AsString(), line)
 	case t == cty.Bool:
-		return boolean(v.True(), line)
+		return NewBool(v.True(), line)
 	case t == cty.Number:
 		return fromNumber(v.AsBigFloat(), line)
 	}

@@ -271,3 +271,17 @@ func (s *Sources) Roots(folders []string) []string {
 	slices.Reverse(roots)
 	return roots
 }
+
+// Leads reports whether the block matches, or calls a local module in which some block does.
+func (b *Block) Leads(to func(*Block) bool) bool {
+	seen := map[*module]bool{}
+	var leads func(b *Block) bool
+	leads = func(b *Block) bool {
+		if b.callee == nil || seen[b.callee] {
+			return b.callee == nil && to(b)
+		}
+		seen[b.callee] = true
+		return slices.ContainsFunc(b.callee.order, leads)
+	}
+	return leads(b)
+}

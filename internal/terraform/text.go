@@ -61,6 +61,15 @@ func (v *Value) LineAt(offset int) int {
 	return v.pieces[next-1].line
 }
 
+// Lines lists the lines that wrote a scalar.
+func (v *Value) Lines() []int {
+	all := []int{v.line}
+	for _, p := range v.pieces {
+		all = append(all, p.line)
+	}
+	return all
+}
+
 // Concat joins scalars into text that is made on a line. Each part keeps the lines that wrote it.
 func Concat(line int, parts ...*Value) *Value {
 	var text strings.Builder

@@ -60,12 +60,22 @@ func scalar(kind Kind, text string, line int) *Value {
 	return &Value{kind: kind, text: text, line: line, size: 1 + len(text)/bytesPerStep}
 }
 
-func boolean(b bool, line int) *Value { return scalar(Bool, strconv.FormatBool(b), line) }
+// NewBool makes a boolean.
+func NewBool(b bool, line int) *Value { return scalar(Bool, strconv.FormatBool(b), line) }
 
 func integer(n, line int) *Value { return scalar(Number, strconv.Itoa(n), line) }
 
 // NewUnknown makes a value that the source does not give. The name says what it depends on, such as var.labels.
 func NewUnknown(name string, line int) *Value { return scalar(Unknown, gap(name), line) }
+
+// NewList makes a list.
+func NewList(line int, items ...*Value) *Value {
+	elements := make([]Element, len(items))
+	for i, item := range items {
+		elements[i].Value = item
+	}
+	return collection(List, elements, "", line)
+}
 
 // NewMap makes a map from elements in any order. Of two with the same key, the later one counts.
 func NewMap(elements []Element, line int) *Value { return newMap(elements, "", line) }
@@ -258,9 +268,9 @@ func unknownFrom(line int, operands ...*Value) *Value {
 
 // What hides a value, when it is not a reference.
 const (
-	unknownCondition  = "a-condition"
-	unknownExpression = "an-expression"
-	unknownFile       = "a-file"
+	unknownCondition  = "an unknown condition"
+	unknownExpression = "an expression that cannot be evaluated"
+	unknownFile       = "a file that cannot be read"
 )
 
 // identical reports whether two values are the same and wholly known.

@@ -3,6 +3,8 @@ package manifest
 import (
 	"slices"
 	"strings"
+
+	"nodemeta/internal/terraform"
 )
 
 // stack finds a CloudFormation template's launch templates by the names that other resources use.
@@ -23,86 +25,105 @@ func stackResources(section node) []pair {
 
 func (f *File) readStack(doc node) {
 	resources := stackResources(doc.get("Resources"))
-	s := stack{map[string]*Resource{}, map[string]*Resource{}}
+	s := stack{byLogicalID: map[string]*Resource{}, byName: map[string]*Resource{}}
 	for _, p := range resources {
-		properties := p.value.get("Properties")
 		switch p.value.get("Type").str() {
 		case "AWS::EC2::LaunchTemplate":
-			r := f.add(Template, p.key.Value)
-			data := properties.get("LaunchTemplateData")
-			r.readStackLaunch(data)
-			for _, specification := range r.records(data, "TagSpecifications") {
-				if specification.get("ResourceType").str() == "instance" {
-					r.readStackTags(specification)
-				}
-			}
-			s.byLogicalID[r.Name] = r.Resource
-			// Two names that use other functions may spell alike and still differ.
-			if name := render(properties.get("LaunchTemplateName"), asWritten); name != "" && !strings.Contains(name, "${Fn::") {
-				s.byName[name] = r.Resource
-			}
+			s.readTemplate(f.add(Template, p.key.Value), p.value.get("Properties"))
 		case "AWS::AutoScaling::LaunchConfiguration":
 			r := f.add(Template, p.key.Value)
-			r.readStackLaunch(properties)
+			r.readStackLaunch(p.value.get("Properties"))
 			s.byLogicalID[r.Name] = r.Resource
 		}
 	}
 	for _, p := range resources {
 		properties := p.value.get("Properties")
-		template := properties.get("LaunchTemplate")
 		switch p.value.get("Type").str() {
 		case "AWS::EKS::Nodegroup":
-			r := f.add(ManagedGroup, p.key.Value)
-			r.Labels = r.entries(properties, "Labels")
-			r.readTaints(properties, "Taints", "Key", "Value", "Effect")
-			r.readTagMap(properties, "Tags", false)
-			r.OwnTemplate = !template.absent()
-			r.launches(s.find(template.get("Id"), template.get("Name")))
+			s.readNodeGroup(f.add(ManagedGroup, p.key.Value), properties)
 		case "AWS::AutoScaling::AutoScalingGroup":
-			r := f.add(Group, p.key.Value)
-			r.readStackTags(properties)
-			r.launches(s.find(properties.get("LaunchConfigurationName"), node{}))
-			mixed := properties.get("MixedInstancesPolicy", "LaunchTemplate")
-			var overrides []node
-			for _, override := range mixed.get("Overrides").items() {
-				overrides = append(overrides, override.get("LaunchTemplateSpecification"))
-			}
-			for _, used := range append(launched(mixed.get("LaunchTemplateSpecification"), overrides), template) {
-				r.launches(s.find(used.get("LaunchTemplateId"), used.get("LaunchTemplateName")))
-			}
+			s.readGroup(f.add(Group, p.key.Value), properties)
 		case "AWS::EC2::Instance":
 			r := f.add(Instance, p.key.Value)
 			r.readStackLaunch(properties)
 			r.readStackTags(properties)
-			r.launches(s.find(template.get("LaunchTemplateId"), template.get("LaunchTemplateName")))
+			s.join(r, properties.get("LaunchTemplate"), "LaunchTemplateId", "LaunchTemplateName")
+		case "Custom::AWSCDK-EKS-KubernetesResource":
+			f.readCDKManifest(p.key.Value, properties.get("Manifest"))
 		}
 	}
 }
 
-// launched gives the template references that a mixed group uses: the base only if some override lacks its own.
-func launched(base node, overrides []node) []node {
-	if len(overrides) == 0 || slices.ContainsFunc(overrides, node.absent) {
-		return append(overrides, base)
+func (s stack) readTemplate(r reader, properties node) {
+	data := properties.get("LaunchTemplateData")
+	r.readStackLaunch(data)
+	for _, specification := range r.records(data, "TagSpecifications") {
+		if specification.get("ResourceType").str() == "instance" {
+			r.readStackTags(specification)
+		}
 	}
-	return overrides
+	s.byLogicalID[r.Name] = r.Resource
+	// Two names that use other functions may spell alike and still differ.
+	name := render(properties.get("LaunchTemplateName"), asWritten)
+	if name != "" && !strings.Contains(name, "${Fn::") {
+		s.byName[name] = r.Resource
+	}
 }
 
-func (r reader) launches(template *Resource) {
-	if template != nil && !slices.Contains(r.Templates, template) {
-		r.Templates = append(r.Templates, template)
+func (s stack) readNodeGroup(r reader, properties node) {
+	r.AMIType = properties.get("AmiType").plain()
+	r.Labels = r.entries(properties, "Labels")
+	r.readTaints(properties, "Taints", "Key", "Value", "Effect")
+	r.readTagMap(properties, "Tags", false)
+	r.OwnTemplate = !properties.get("LaunchTemplate").absent()
+	s.join(r, properties.get("LaunchTemplate"), "Id", "Name")
+}
+
+func (s stack) readGroup(r reader, properties node) {
+	r.readStackTags(properties)
+	if configuration := properties.get("LaunchConfigurationName"); !configuration.absent() {
+		r.launches(s.find(configuration, node{}))
+	}
+	mixed := properties.get("MixedInstancesPolicy", "LaunchTemplate")
+	var used []node
+	for _, override := range mixed.get("Overrides").items() {
+		used = append(used, override.get("LaunchTemplateSpecification"))
+	}
+	// A mixed group launches its base template only if some override lacks its own.
+	if len(used) == 0 || slices.ContainsFunc(used, node.absent) {
+		used = append(used, mixed.get("LaunchTemplateSpecification"))
+	}
+	for _, reference := range append(used, properties.get("LaunchTemplate")) {
+		s.join(r, reference, "LaunchTemplateId", "LaunchTemplateName")
+	}
+}
+
+// readCDKManifest reads the Kubernetes objects that CDK writes as JSON text, in pieces where they hold tokens.
+func (f *File) readCDKManifest(logicalID string, manifest node) {
+	if !manifest.absent() {
+		f.private[manifest.Line] = true // the text is one line, which may hold user data or a Secret
+		f.readEmbedded(logicalID, terraform.NewString(render(manifest, asWritten), manifest.Line))
 	}
 }
 
 func (r reader) readStackLaunch(data node) {
-	r.readMetadataTags(data.get("MetadataOptions", "InstanceMetadataTags"))
-	r.readUserData(data.field("UserData"))
+	r.setMetadataTags(r.text(data.get("MetadataOptions", "InstanceMetadataTags")))
+	r.addUserData(data.field("UserData"))
 }
 
 // readStackTags takes an omitted PropagateAtLaunch as true, as Auto Scaling does.
 func (r reader) readStackTags(parent node) {
 	for _, record := range r.records(parent, "Tags") {
-		entry, propagate := r.entry(record, "Key", "Value"), r.text(record.get("PropagateAtLaunch"))
+		entry := r.entry(record, "Key", "Value")
+		propagate := r.text(record.get("PropagateAtLaunch"))
 		r.Tags = append(r.Tags, Tag{entry, !propagate.Set || propagate.isTrue()})
+	}
+}
+
+// join follows a reference to a launch template, if there is one.
+func (s stack) join(r reader, reference node, idField, nameField string) {
+	if !reference.absent() {
+		r.launches(s.find(reference.get(idField), reference.get(nameField)))
 	}
 }
 

@@ -2,16 +2,18 @@ package manifest
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"path/filepath"
 	"sort"
 	"strings"
 	"unicode/utf8"
 
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"nodemeta/internal/terraform"
 )
 
 // MaxBytes is the size of the largest file that Read takes.
@@ -20,9 +22,7 @@ const MaxBytes = 256 << 20
 // ErrTooLarge is the error for a file over MaxBytes.
 var ErrTooLarge = fmt.Errorf("the file is over the limit of %d MiB", MaxBytes>>20)
 
-const helmAdvice = "this looks like an unrendered Helm template, so check its output: helm template CHART | nodemeta lint -"
-
-// File is what one file holds.
+// File is what one file holds, or one Terraform root module with all the files that it uses.
 type File struct {
 	Resources []*Resource
 	Notes     []Note
@@ -33,6 +33,10 @@ type File struct {
 	notJSON   error        // why the text is not valid JSON
 	templated bool         // a value holds a Helm action
 	private   map[int]bool // the lines that hold user data
+
+	sources *terraform.Sources // which number the lines of a Terraform module
+	// traces tell where each part of a node's text was written, for nodes that a Terraform value gave.
+	traces map[*yaml.Node]*terraform.Value
 }
 
 // Note names a part of a file that may concern nodes and was not read. Line 0 is the whole file.
@@ -42,7 +46,11 @@ type Note struct {
 }
 
 func (f *File) note(line int, format string, args ...any) {
-	f.Notes = append(f.Notes, Note{line, fmt.Sprintf(format, args...)})
+	// The instances of one Terraform block give the same note, one after the other.
+	note := Note{line, fmt.Sprintf(format, args...)}
+	if len(f.Notes) == 0 || f.Notes[len(f.Notes)-1] != note {
+		f.Notes = append(f.Notes, note)
+	}
 }
 
 // SyntaxError is a fault in a file's text.
@@ -53,16 +61,18 @@ type SyntaxError struct {
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
 
-var (
-	helmAction = regexp.MustCompile(`\{\{(?:-\s|\s*(?:[.$]|/\*|(?:if|range|with|end|include|template|define|toYaml|tpl|required|default|printf|quote)\b))`)
-	// knownKinds finds, in text that cannot be parsed, a sign of anything that this package reads.
-	knownKinds = regexp.MustCompile(`karpenter\.(?:sh|k8s\.aws)/v1|\bNodePool\b|\bEC2NodeClass\b|eksctl\.io/v1|AWS::(?:EKS|EC2|AutoScaling)::`)
-)
-
-// Read reads YAML or JSON; with onlyJSON, what is not JSON is not tried as YAML.
+// Read reads YAML, JSON or user data; with onlyJSON, what is not JSON is not tried as anything else.
 // With an error it still returns a File, which holds the documents before the fault.
-// A Helm template that shows no sign of a known resource gets a note, and is no error.
+// A template that shows no sign of a known resource gets a note, and is no error.
 func Read(in io.Reader, onlyJSON bool) (*File, error) {
+	if onlyJSON {
+		return ReadNamed(in, ".json")
+	}
+	return ReadNamed(in, "")
+}
+
+// ReadNamed is Read for a file whose extension may tell its format.
+func ReadNamed(in io.Reader, name string) (*File, error) {
 	raw, err := io.ReadAll(io.LimitReader(in, MaxBytes+1))
 	if err != nil {
 		return &File{}, err
@@ -70,10 +80,10 @@ func Read(in io.Reader, onlyJSON bool) (*File, error) {
 	if len(raw) > MaxBytes {
 		return &File{}, ErrTooLarge
 	}
-	return parse(raw, onlyJSON)
+	return parse(raw, name)
 }
 
-func parse(raw []byte, onlyJSON bool) (*File, error) {
+func parse(raw []byte, name string) (*File, error) {
 	f := &File{raw: raw, private: map[int]bool{}}
 	var err error
 	if f.text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw); err != nil {
@@ -82,21 +92,15 @@ func parse(raw []byte, onlyJSON bool) (*File, error) {
 	if err := f.indexLines(); err != nil {
 		return f, err
 	}
+	extension := strings.ToLower(filepath.Ext(name))
+	if data, isUserData := asUserData(f.text, extension); isUserData {
+		return f, f.readUserDataFile(data)
+	}
 	f.notJSON = f.checkJSON()
-	f.json = onlyJSON || f.notJSON == nil
+	f.json = extension == ".json" || f.notJSON == nil
 	err = f.documents(func(doc node) { f.readDocument(doc, "", "") })
-
-	if syntax, ok := errors.AsType[*SyntaxError](err); ok && helmAction.Match(f.text) {
-		if knownKinds.Match(f.text) {
-			syntax.Problem += "; " + helmAdvice
-			return f, syntax
-		}
-		f.templated, err = true, nil
-	}
-	if f.templated {
-		f.note(0, helmAdvice)
-	}
-	return f, err
+	f.readAllUserData()
+	return f, f.explainTemplate(err)
 }
 
 // Bytes is the file as it was saved.
@@ -113,6 +117,7 @@ func (f *File) documents(each func(node)) error {
 // would refuse without naming a line, and a later byte order mark, which it would take for a part of a key.
 func (f *File) indexLines() error {
 	f.lines = []int{0}
+	fault := func(problem string) error { return &SyntaxError{len(f.lines), problem} }
 	for i := 0; i < len(f.text); {
 		r, size := utf8.DecodeRune(f.text[i:])
 		i += size
@@ -122,11 +127,11 @@ func (f *File) indexLines() error {
 		case strings.ContainsRune(lineBreaks, r):
 			f.lines = append(f.lines, i)
 		case r == '\ufeff' && i-size == f.lines[len(f.lines)-1]:
-			return &SyntaxError{len(f.lines), "a byte order mark stands inside the file, as when files are joined; remove it"}
+			return fault("a byte order mark stands inside the file, as when files are joined; remove it")
 		case r == utf8.RuneError && size == 1, r == 0:
-			return &SyntaxError{len(f.lines), "this is not UTF-8 text; save it as UTF-8, or for a Terraform plan use terraform show -json"}
+			return fault("this is not UTF-8 text; save it as UTF-8, or for a Terraform plan use terraform show -json")
 		case r < ' ' && r != '\t':
-			return &SyntaxError{len(f.lines), fmt.Sprintf("the control character %U is not allowed", r)}
+			return fault(fmt.Sprintf("the control character %U is not allowed", r))
 		}
 	}
 	return nil
@@ -152,9 +157,25 @@ const (
 
 // Line gives a line's text without its break, and whether a report may show it. One that holds user data may not.
 func (f *File) Line(line int) (text string, showable bool) {
-	if line < 1 || line > len(f.lines) || f.lineEnd(line)-f.lines[line-1] > longestSearched {
+	switch {
+	case f.sources != nil:
+		text = f.sources.Text(line)
+	case line < 1 || line > len(f.lines) || f.lineEnd(line)-f.lines[line-1] > longestSearched:
+		return "", false
+	default:
+		text = strings.TrimRight(string(f.text[f.lines[line-1]:f.lineEnd(line)]), lineBreaks)
+	}
+	if len(text) > longestSearched {
 		return "", false
 	}
-	text = strings.TrimRight(string(f.text[f.lines[line-1]:f.lineEnd(line)]), lineBreaks)
 	return text, len(text) <= longestShown && !f.private[line]
+}
+
+// Position tells where a line is. The lines of a Terraform module's files are numbered in one sequence.
+// For a single file the path is empty.
+func (f *File) Position(line int) (path string, lineInFile int) {
+	if f.sources == nil || line == 0 {
+		return "", line
+	}
+	return f.sources.Position(line)
 }

@@ -3,13 +3,12 @@ package manifest
 import (
 	"regexp"
 	"strings"
+
+	"nodemeta/internal/terraform"
 )
 
 // asWritten spells an unresolved name as Fn::Sub does, so that two expressions which spell alike have the same value.
 func asWritten(name string) string { return "${" + name + "}" }
-
-// asUnset spells any unresolved name as a shell variable that no script sets.
-func asUnset(string) string { return "${NODEMETA_UNRESOLVED}" }
 
 var substitution = regexp.MustCompile(`\$\{[^}]*\}`)
 
@@ -23,7 +22,7 @@ func render(n node, unresolved func(name string) string) string {
 	arguments := argument.items()
 	switch {
 	case name == "":
-		return n.str()
+		return terraform.FillGaps(n.str(), unresolved)
 	case name == "Base64":
 		return render(argument, unresolved)
 	case name == "GetAtt" && len(arguments) == 2:
@@ -34,7 +33,7 @@ func render(n node, unresolved func(name string) string) string {
 		return substitute(arguments[0].str(), arguments[1], unresolved)
 	case name == "Sub" && argument.str() != "":
 		return substitute(argument.str(), node{}, unresolved)
-	case name == "Join" && len(arguments) == 2 && arguments[1].items() != nil && len(arguments[0].str()) <= longestRepeated:
+	case name == "Join" && isPlainJoin(arguments):
 		var parts []string
 		for _, part := range arguments[1].items() {
 			parts = append(parts, render(part, unresolved))
@@ -42,6 +41,11 @@ func render(n node, unresolved func(name string) string) string {
 		return strings.Join(parts, arguments[0].str())
 	}
 	return unresolved("Fn::" + name)
+}
+
+// isPlainJoin reports whether the arguments of Fn::Join are a short separator and a list that is written out.
+func isPlainJoin(arguments []node) bool {
+	return len(arguments) == 2 && len(arguments[0].str()) <= longestRepeated && arguments[1].items() != nil
 }
 
 func substitute(text string, variables node, unresolved func(name string) string) string {

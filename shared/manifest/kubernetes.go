@@ -8,7 +8,13 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// readDocument passes over whatever is not one of the four formats.
+// object is a Kubernetes object.
+type object struct {
+	node
+	group, version, kind string
+}
+
+// readDocument passes over whatever is in none of the known formats.
 // The items of a typed list may leave out their kind and API version, and then take the list's.
 func (f *File) readDocument(doc node, listKind, listVersion string) {
 	for _, item := range doc.items() {
@@ -17,21 +23,31 @@ func (f *File) readDocument(doc node, listKind, listVersion string) {
 	if !doc.is(yaml.MappingNode) {
 		return
 	}
-	kind, apiVersion := cmp.Or(doc.get("kind").str(), listKind), cmp.Or(doc.get("apiVersion").str(), listVersion)
-	group, version, _ := strings.Cut(apiVersion, "/")
+	o := object{node: doc, kind: cmp.Or(render(doc.get("kind"), asWritten), listKind)}
+	apiVersion := cmp.Or(render(doc.get("apiVersion"), asWritten), listVersion)
+	o.group, o.version, _ = strings.Cut(apiVersion, "/")
+	isNodeTool := slices.Contains([]string{"karpenter.sh", "karpenter.k8s.aws", "eksctl.io"}, o.group)
+
 	switch {
-	case strings.HasSuffix(kind, "List"):
-		f.readDocument(doc.get("items"), strings.TrimSuffix(kind, "List"), apiVersion)
-	case group == "karpenter.sh" && kind == "NodePool":
-		f.addObject(NodePool, kind, version, doc).readNodePool(doc.get("spec", "template"))
-	case group == "karpenter.k8s.aws" && kind == "EC2NodeClass":
-		r := f.addObject(NodeClass, kind, version, doc)
-		r.readTagMap(doc.get("spec"), "tags", true)
-		r.readUserData(doc.get("spec").field("userData"))
-	case group == "eksctl.io" && kind == "ClusterConfig":
+	case strings.HasSuffix(o.kind, "List"):
+		f.readDocument(doc.get("items"), strings.TrimSuffix(o.kind, "List"), apiVersion)
+	case o.group == "karpenter.sh" && o.kind == "NodePool":
+		f.readNodePool(o)
+	case o.group == "karpenter.k8s.aws" && o.kind == "EC2NodeClass":
+		f.readNodeClass(o)
+	case o.group == "eksctl.io" && o.kind == "ClusterConfig":
 		f.readEksctl(doc)
-	case slices.Contains([]string{"karpenter.sh", "karpenter.k8s.aws", "eksctl.io"}, group) && kind != "NodeClaim":
-		f.note(doc.Line, "the kind %q of %q is not checked; NodePool, EC2NodeClass and ClusterConfig are", kind, apiVersion)
+	case isNodeTool && o.kind != "NodeClaim":
+		f.note(doc.Line, "the kind %q of %q is not checked; NodePool, EC2NodeClass and ClusterConfig are",
+			o.kind, apiVersion)
+	case o.group == "node.eks.aws" && o.kind == "NodeConfig":
+		f.add(UserData, "NodeConfig").addNodeConfig(doc)
+	case strings.HasSuffix(o.group, ".cluster.x-k8s.io"):
+		f.readClusterAPI(o)
+	case o.group == "eks.services.k8s.aws" && o.kind == "Nodegroup":
+		f.readACK(o)
+	case slices.Contains(crossplaneGroups, o.group) && o.kind == "NodeGroup":
+		f.readCrossplane(o)
 	case !doc.get("format_version").absent():
 		f.readPlan(doc)
 	case doc.get("type").str() == "version" && strings.HasSuffix(doc.get("@module").str(), ".ui"):
@@ -41,28 +57,6 @@ func (f *File) readDocument(doc node, listKind, listVersion string) {
 	}
 }
 
-func (f *File) addObject(kind Kind, kindName, version string, doc node) reader {
-	r := f.add(kind, kindName+"/"+doc.get("metadata", "name").str())
-	r.APIVersion = version
-	return r
-}
-
-func (r reader) readNodePool(template node) {
-	spec := template.get("spec")
-	if spec.get("nodeClassRef", "group").str() == "eks.amazonaws.com" {
-		r.Kind = AutoModePool
-	}
-	r.Labels = r.entries(template.get("metadata"), "labels")
-	for _, record := range r.records(spec, "requirements") {
-		requirement := Requirement{Key: r.text(record.get("key"))}
-		requirement.Key.Line = cmp.Or(requirement.Key.Line, record.Line)
-		if values := record.get("values"); r.holds(values, yaml.SequenceNode, "values") {
-			for _, value := range values.items() {
-				requirement.Values = append(requirement.Values, r.text(value, requirement.Key.Value))
-			}
-		}
-		r.Requirements = append(r.Requirements, requirement)
-	}
-	r.readTaints(spec, "taints", "key", "value", "effect")
-	r.readTaints(spec, "startupTaints", "key", "value", "effect")
+func (f *File) addObject(kind Kind, o object) reader {
+	return f.add(kind, o.kind+"/"+render(o.get("metadata", "name"), asWritten))
 }

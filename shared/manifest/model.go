@@ -1,9 +1,13 @@
-// Package manifest reads eksctl, Karpenter, CloudFormation and Terraform plan files into one model of labels,
-// taints and tags, each with its line. It judges no key and guesses no value: what a file leaves to a variable,
-// a function or a later apply is marked as unresolved.
+// Package manifest reads the files that define nodes into one model of labels, taints and tags, each with its line.
+// It reads eksctl, Kubernetes objects, CloudFormation, user data, and Terraform's source and plans.
+//
+// It judges no key and guesses no value. What a file leaves to a variable, a function or a later apply is marked
+// as unresolved.
 package manifest
 
 import (
+	"slices"
+
 	"go.yaml.in/yaml/v3"
 
 	"nodemeta/shared/fleet"
@@ -21,6 +25,7 @@ const (
 	NodePool
 	AutoModePool
 	NodeClass
+	UserData // by itself, with no sign of what launches it
 )
 
 // Resource is one thing in a file that gives nodes labels, taints or tags.
@@ -29,6 +34,8 @@ type Resource struct {
 	Name       string
 	Eksctl     bool   // eksctl reads it before AWS does
 	APIVersion string // Karpenter's: v1 or v1beta1
+	Operator   string // "Cluster API", "ACK" or "Crossplane", if it is a Kubernetes object that one of them deploys
+	AMIType    string // the AMI type or family, where the file shows it
 
 	Labels       []Entry
 	Requirements []Requirement
@@ -42,10 +49,22 @@ type Resource struct {
 	Templates    []*Resource // those that it launches, as far as the file holds them
 	OwnTemplate  bool        // a managed group names a launch template, in the file or not
 	EksctlHints  bool        // eksctl's propagateASGTags is on
+	// MetadataTagsByDefault is set if MetadataTags comes from an account default in the same Terraform code.
+	MetadataTagsByDefault bool
 
 	Flaws []Flaw
 	// Unresolved counts the keys, values and whole fields that cannot be known from the file.
 	Unresolved int
+	// HiddenBy names, once each, what leaves a part of the resource unknown, such as "var.labels".
+	HiddenBy []string
+
+	userData []userData // read last, since the groups that launch it tell its operating system
+	isTag    bool       // it is one tag of an Auto Scaling group
+}
+
+// IsGroup reports whether the resource is a group of nodes: a node group, an Auto Scaling group or a NodePool.
+func (r *Resource) IsGroup() bool {
+	return slices.Contains([]Kind{ManagedGroup, Group, NodePool, AutoModePool}, r.Kind) && !r.isTag
 }
 
 // Text is a scalar as the file gives it.
@@ -74,7 +93,8 @@ type Requirement struct {
 // Taint keeps its effect as the file spells it.
 type Taint struct {
 	Entry
-	Effect Text
+	Effect  Text
+	Startup bool // it is among a NodePool's startupTaints
 }
 
 // Tag is an AWS tag.
@@ -83,11 +103,13 @@ type Tag struct {
 	OnInstances bool
 }
 
-// Flaw is a field in a form that the file's tool does not take.
+// Flaw is a fault that shows in how the file is written, such as a field in a form that its tool does not take.
 type Flaw struct {
 	Line         int
 	Keys         []string
 	Problem, Fix string
+	Rule         string // the name of the rule that it breaks
+	FieldLine    int    // of the user data field that holds it, if one does
 }
 
 // MetadataTagsOn reports whether the resource itself enables instance metadata tags.

@@ -11,7 +11,9 @@ import (
 // and every method takes it, so that a path can be followed without a check at each step.
 type node struct {
 	*yaml.Node
-	shared bool // the way here passes an anchor, so the same text may serve another place too
+	// shared is set if the way here passes an anchor, so that the same text may serve another place too.
+	// It is also set inside a document that another file embeds.
+	shared bool
 }
 
 func (n node) child(c *yaml.Node) node {
@@ -31,6 +33,14 @@ func (n node) str() string {
 		return ""
 	}
 	return n.Value
+}
+
+// plain is a scalar's text if no function works it out, and otherwise empty.
+func (n node) plain() string {
+	if n.computed() {
+		return ""
+	}
+	return n.str()
 }
 
 func (n node) items() []node {
@@ -101,7 +111,7 @@ func (n node) pairs() []pair {
 func (n node) keys() []string {
 	var keys []string
 	for _, p := range n.pairs() {
-		keys = append(keys, p.key.Value)
+		keys = append(keys, render(node{Node: p.key}, asWritten))
 	}
 	return keys
 }

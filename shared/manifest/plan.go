@@ -7,6 +7,12 @@ const unknownTag = "!Unknown"
 
 const planAdvice = "check a saved plan: terraform show -json PLANFILE | nodemeta lint -"
 
+// The Terraform resources that are templates.
+const (
+	launchTemplate      = "aws_launch_template"
+	launchConfiguration = "aws_launch_configuration"
+)
+
 // planned is a resource as a Terraform or OpenTofu plan leaves it.
 type planned struct {
 	kind    string
@@ -94,39 +100,30 @@ func (f *File) readPlan(doc node) {
 	resources := plannedResources(doc)
 	templates := newPlanTemplates(doc.get("configuration", "root_module"))
 	for _, p := range resources {
-		if p.kind != "aws_launch_template" && p.kind != "aws_launch_configuration" {
-			continue
+		if p.kind == launchTemplate || p.kind == launchConfiguration {
+			r := f.addPlanned(Template, p)
+			r.readPlannedTemplate(p.values)
+			templates.add(r.Resource, p)
 		}
-		r := f.addPlanned(Template, p)
-		r.readPlannedLaunch(p.values)
-		for _, specification := range r.records(p.values, "tag_specifications") {
-			if specification.get("resource_type").str() == "instance" {
-				r.readTagMap(specification, "tags", true)
-			}
-		}
-		templates.add(r.Resource, p)
 	}
-	groups := map[string]*Resource{} // by name
-	lone := map[*Resource]string{}   // each aws_autoscaling_group_tag, and the name of its group
+
+	groupsByName := map[string]*Resource{}
+	groupOfTag := map[*Resource]string{}
 	for _, p := range resources {
 		var r reader
 		switch p.kind {
 		case "aws_eks_node_group":
 			r = f.addPlanned(ManagedGroup, p)
-			r.readPlannedGroup(p.values)
-		case "aws_autoscaling_group", "aws_autoscaling_group_tag":
+			r.readPlannedNodeGroup(p.values)
+		case "aws_autoscaling_group":
 			r = f.addPlanned(Group, p)
-			if name := p.values.get("name").str(); name != "" {
-				groups[name] = r.Resource
-			}
-			lone[r.Resource] = p.values.get("autoscaling_group_name").str()
-			// Providers before 5.0 also have the list "tags".
-			for _, record := range append(r.records(p.values, "tag"), r.records(p.values, "tags")...) {
-				entry, propagate := r.entry(record, "key", "value"), r.text(record.get("propagate_at_launch"))
-				entry.Key.Unresolved = entry.Key.Unresolved || !entry.Key.Set
-				entry.Value.Unresolved = entry.Value.Unresolved || !entry.Value.Set
-				r.Tags = append(r.Tags, Tag{entry, propagate.isTrue()})
-			}
+			r.readPlannedGroupTags(p.values)
+			groupsByName[p.values.get("name").str()] = r.Resource
+		case "aws_autoscaling_group_tag":
+			r = f.addPlanned(Group, p)
+			r.isTag = true
+			r.readPlannedGroupTags(p.values)
+			groupOfTag[r.Resource] = p.values.get("autoscaling_group_name").str()
 		case "aws_instance":
 			r = f.addPlanned(Instance, p)
 			r.readPlannedLaunch(p.values)
@@ -138,9 +135,18 @@ func (f *File) readPlan(doc node) {
 			r.launches(template)
 		}
 	}
-	for tag, name := range lone {
-		if group, planned := groups[name]; planned {
+	for tag, name := range groupOfTag {
+		if group, planned := groupsByName[name]; planned && name != "" {
 			tag.Templates = group.Templates
+		}
+	}
+}
+
+func (r reader) readPlannedTemplate(values node) {
+	r.readPlannedLaunch(values)
+	for _, specification := range r.records(values, "tag_specifications") {
+		if specification.get("resource_type").str() == "instance" {
+			r.readTagMap(specification, "tags", true)
 		}
 	}
 }
@@ -148,13 +154,14 @@ func (f *File) readPlan(doc node) {
 func (r reader) readPlannedLaunch(values node) {
 	// The setting is also unknown where the configuration leaves it out, so unknown counts as unset.
 	if setting := values.block("metadata_options").get("instance_metadata_tags"); !setting.computed() {
-		r.readMetadataTags(setting)
+		r.setMetadataTags(r.text(setting))
 	}
-	r.readUserData(values.field("user_data"))
-	r.readUserData(values.field("user_data_base64"))
+	r.addUserData(values.field("user_data"))
+	r.addUserData(values.field("user_data_base64"))
 }
 
-func (r reader) readPlannedGroup(values node) {
+func (r reader) readPlannedNodeGroup(values node) {
+	r.AMIType = values.get("ami_type").plain()
 	// The provider sends no label whose value is null.
 	for _, label := range r.entries(values, "labels") {
 		if label.Value.Set {
@@ -163,13 +170,19 @@ func (r reader) readPlannedGroup(values node) {
 	}
 	// A taint's key and effect are required, so a plan omits them only when they are unknown.
 	r.readTaints(values, "taint", "key", "value", "effect")
-	for i := range r.Taints {
-		taint := &r.Taints[i]
-		taint.Key.Unresolved = taint.Key.Unresolved || !taint.Key.Set
-		taint.Effect.Unresolved = taint.Effect.Unresolved || !taint.Effect.Set
-	}
+	r.missingIsUnknown()
 	r.readPlannedTags(values, false)
 	r.OwnTemplate = !values.block("launch_template").absent()
+}
+
+func (r reader) readPlannedGroupTags(values node) {
+	// Providers before 5.0 also have the list "tags".
+	for _, record := range append(r.records(values, "tag"), r.records(values, "tags")...) {
+		entry := r.entry(record, "key", "value")
+		entry.Key.Unresolved = entry.Key.Unresolved || !entry.Key.Set
+		entry.Value.Unresolved = entry.Value.Unresolved || !entry.Value.Set
+		r.Tags = append(r.Tags, Tag{entry, r.text(record.get("propagate_at_launch")).isTrue()})
+	}
 }
 
 // readPlannedTags prefers tags_all, which adds the provider's default tags.

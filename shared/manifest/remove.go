@@ -17,14 +17,16 @@ const quoted = yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle
 // span is a run of bytes in a file's text.
 type span struct{ start, end int }
 
-// Removable reports whether Without can take the entry out. One under an anchor also serves other places.
+// Removable reports whether Without can take the entry out. One under an anchor also serves other places,
+// and one inside another language's text cannot be cut out safely.
 func (e Entry) Removable() bool { return e.pair.value.is(yaml.ScalarNode) && !e.pair.value.shared }
 
 // Without gives the file less the bytes of some removable entries, in the encoding that it was saved in.
 // It fails, rather than return a file that differs in anything else.
 func (f *File) Without(entries []Entry) (*File, error) {
 	entries = slices.SortedFunc(slices.Values(entries), func(a, b Entry) int {
-		return cmp.Or(cmp.Compare(a.pair.key.Line, b.pair.key.Line), cmp.Compare(a.pair.key.Column, b.pair.key.Column))
+		first, second := a.pair.key, b.pair.key
+		return cmp.Or(cmp.Compare(first.Line, second.Line), cmp.Compare(first.Column, second.Column))
 	})
 	var cuts []span
 	gone := map[position]bool{}
@@ -36,7 +38,7 @@ func (f *File) Without(entries []Entry) (*File, error) {
 			cuts = append(cuts, f.blockSpan(entry.pair))
 		}
 	}
-	edited, err := parse(f.cut(cuts), f.json)
+	edited, err := Read(bytes.NewReader(f.cut(cuts)), f.json)
 	if err != nil || !slices.Equal(edited.outline(nil), f.outline(gone)) {
 		return nil, errors.New("the labels are written in a form that cannot be removed safely; nothing was changed")
 	}
@@ -55,9 +57,15 @@ func (f *File) offset(n *yaml.Node) int {
 	return offset
 }
 
+const (
+	doubleQuoted  = `"(?:[^"\\]|\\(?s:.))*"`
+	singleQuoted  = `'(?:[^']|'')*'`
+	plainInBraces = `[^\s,{}]*(?:[ \t]+[^\s,{}#][^\s,{}]*)*`
+)
+
 var (
 	// scalar matches a quoted value, or a plain one inside braces, with its tag.
-	scalar = regexp.MustCompile(`^(?:!\S*\s+)?(?:"(?:[^"\\]|\\(?s:.))*"|'(?:[^']|'')*'|[^\s,{}]*(?:[ \t]+[^\s,{}#][^\s,{}]*)*)`)
+	scalar = regexp.MustCompile(`^(?:!\S*\s+)?(?:` + doubleQuoted + `|` + singleQuoted + `|` + plainInBraces + `)`)
 	// comma matches the separator after an entry, and lineRest what may follow an entry that is last on its line.
 	comma    = regexp.MustCompile(`^\s*,[ \t]*`)
 	lineRest = regexp.MustCompile(`^[ \t]*(?:#[^\r\n]*)?(?:\r\n|\r|\n)`)
@@ -94,7 +102,8 @@ func (f *File) cutFlow(cuts []span, p pair) []span {
 	if after := comma.Find(f.text[cut.end:]); after != nil {
 		cut.end += len(after)
 		lineStart := f.lines[p.key.Line-1]
-		if rest := lineRest.Find(f.text[cut.end:]); rest != nil && len(bytes.TrimLeft(f.text[lineStart:cut.start], " \t")) == 0 {
+		firstOnLine := len(bytes.TrimLeft(f.text[lineStart:cut.start], " \t")) == 0
+		if rest := lineRest.Find(f.text[cut.end:]); rest != nil && firstOnLine {
 			cut = span{lineStart, cut.end + len(rest)}
 		}
 		return append(cuts, cut)

@@ -1,7 +1,10 @@
 package manifest
 
 import (
+	"bytes"
+	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,58 +13,225 @@ import (
 	"nodemeta/shared/userdata"
 )
 
-// readUserData reads a field that holds user data, or a list of shell commands.
-func (r reader) readUserData(field pair) {
+// userData is a field's text, and the means to tell where a key in it was written.
+type userData struct {
+	text      string // with a filler for each part that is unknown
+	hiddenBy  string // the first such part
+	fieldLine int
+	pieces    []node // the scalars that make it up
+	wrapped   bool   // a tool wraps it in the tags that Windows needs
+}
+
+// filler stands for an unknown part of user data. As a plain word it is valid in a script, in YAML and in a key,
+// so it spoils nothing around it.
+const filler = "nodemetaunknown"
+
+func asFiller(string) string { return filler }
+
+// addUserData takes a field that holds user data, or a list of commands.
+func (r reader) addUserData(field pair) {
 	if field.value.absent() {
 		return
 	}
-	pieces := scalars(field.value, nil)
-	r.file.private[field.key.Line] = true
-	for _, piece := range pieces {
-		r.file.private[piece.Line] = true
-		if piece.Style&quoted != 0 && !r.file.json {
-			r.file.private[r.file.lineAt(r.file.valueEnd(piece)-1)] = true
+	hiddenBy := ""
+	fill := func(name string) string {
+		switch {
+		case hiddenBy != "":
+		case field.value.computed():
+			hiddenBy = r.hiddenBy(field.value, asWritten(name))
+		default:
+			hiddenBy = name
 		}
+		return filler
 	}
-	commands := []string{render(field.value, asUnset)}
+	commands := []string{render(field.value, fill)}
 	for _, item := range field.value.items() {
-		commands = append(commands, render(item, asUnset))
+		commands = append(commands, render(item, fill))
 	}
-	data := strings.TrimPrefix(strings.Join(commands, "\n"), "\n")
-	boot, err := userdata.Parse([]byte(data))
-	if err != nil {
-		r.file.note(field.key.Line, "the user data of %q is not checked: %v", r.Name, err)
+	r.addMadeUserData(field, strings.TrimPrefix(strings.Join(commands, "\n"), "\n"))
+	r.userData[len(r.userData)-1].hiddenBy = hiddenBy
+}
+
+// addCommands is addUserData for eksctl and Karpenter, which take PowerShell without its tags.
+func (r reader) addCommands(field pair) {
+	if !field.value.absent() {
+		r.addUserData(field)
+		r.userData[len(r.userData)-1].wrapped = true
 	}
-	if err != nil || data == asUnset("") {
-		r.Unresolved++
+}
+
+// addMadeUserData takes the user data that a tool would make from a field. No report will show the field's lines.
+func (r reader) addMadeUserData(field pair, text string) {
+	if field.value.absent() {
 		return
 	}
+	f := r.file
+	pieces := scalars(field.value, nil)
+	f.private[field.key.Line] = true
+	for _, piece := range pieces {
+		f.private[piece.Line] = true
+		if trace := f.traces[piece.Node]; trace != nil {
+			for _, line := range trace.Lines() {
+				f.private[line] = true
+			}
+		} else if piece.Style&quoted != 0 && !f.json && f.sources == nil && piece.Column > 0 {
+			f.private[f.lineAt(f.valueEnd(piece)-1)] = true
+		}
+	}
+	r.userData = append(r.userData, userData{text: text, fieldLine: field.key.Line, pieces: pieces})
+}
 
-	entry := func(key, value string, unknown bool) Entry {
-		line := locate(pieces, key, field.key.Line)
-		r.file.private[line] = true
-		e := Entry{
-			Key:       Text{Value: key, Line: line, Set: true, Unresolved: key == userdata.AnyKey || variable.MatchString(key)},
-			Value:     Text{Value: value, Line: line, Set: true, Unresolved: unknown || variable.MatchString(value)},
-			FieldLine: field.key.Line,
+// addNodeConfig takes a NodeConfig that is a document of its own.
+func (r reader) addNodeConfig(doc node) {
+	field := doc.get("spec").field("kubelet")
+	r.addMadeUserData(field, nodeConfigWith(field.value))
+}
+
+// nodeConfigWith writes a NodeConfig that has these kubelet settings, as JSON.
+func nodeConfigWith(kubelet node) string {
+	return `{"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": {"kubelet": ` + asJSON(kubelet) + "}}"
+}
+
+func asJSON(n node) string {
+	var parts []string
+	switch {
+	case n.absent():
+		return "null"
+	case n.is(yaml.SequenceNode):
+		for _, item := range n.items() {
+			parts = append(parts, asJSON(item))
 		}
-		if e.Key.Unresolved || e.Value.Unresolved {
-			r.Unresolved++
+		return "[" + strings.Join(parts, ", ") + "]"
+	case n.is(yaml.MappingNode):
+		for _, p := range n.pairs() {
+			parts = append(parts, asJSON(node{Node: p.key})+": "+asJSON(p.value))
 		}
-		return e
+		return "{" + strings.Join(parts, ", ") + "}"
+	case n.Tag == "!!int" || n.Tag == "!!float" || n.Tag == "!!bool":
+		return n.Value
+	}
+	quoted, _ := json.Marshal(render(n, asFiller)) // a string always encodes
+	return string(quoted)
+}
+
+// userDataStart matches the first line of the forms of user data that are not YAML or JSON.
+var userDataStart = regexp.MustCompile(
+	`(?i)^\s*(?:#! ?/|#cloud-(?:config|boothook)\s|MIME-Version:|Content-Type: *multipart/|<powershell>|\[settings[.\]])`)
+
+// asUserData tells by a file's extension or its start whether it is user data, and gives it as a node would get it.
+func asUserData(text []byte, extension string) (data string, is bool) {
+	switch {
+	case extension == ".json":
+		return "", false
+	case userDataStart.Match(text) || extension == ".toml":
+		return string(text), true
+	case extension == ".sh" || extension == ".bash":
+		return "#!/bin/bash\n" + string(text), true
+	case extension == ".ps1":
+		return asPowerShell(string(text)), true
+	}
+	return "", false
+}
+
+func asPowerShell(script string) string {
+	if strings.Contains(strings.ToLower(script), "<powershell>") {
+		return script
+	}
+	return "<powershell>\n" + script + "\n</powershell>"
+}
+
+// readUserDataFile reads a file that is user data from its first line to its last.
+func (f *File) readUserDataFile(data string) error {
+	r := f.add(UserData, "user data")
+	whole := &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.LiteralStyle, Value: string(f.text)}
+	err := r.readUserData(userData{text: data, fieldLine: 1, pieces: []node{{Node: whole}}}, "")
+	if err != nil && (IsTemplate(f.text) || bytes.Contains(f.text, []byte("${"))) {
+		f.note(0, "%v; %s", err, templateAdvice)
+		return nil
+	}
+	return err
+}
+
+// readAllUserData reads each resource's user data for the operating system that it, or all that launch it, show.
+func (f *File) readAllUserData() {
+	amiTypes := map[*Resource][]string{}
+	for _, r := range f.Resources {
+		for _, template := range r.Templates {
+			amiTypes[template] = append(amiTypes[template], r.AMIType)
+		}
+	}
+	for _, resource := range f.Resources {
+		r := reader{Resource: resource, file: f}
+		amiType := r.AMIType
+		if launchers := slices.Compact(amiTypes[resource]); len(launchers) == 1 {
+			amiType = launchers[0]
+		}
+		for _, data := range r.userData {
+			if err := r.readUserData(data, amiType); err != nil {
+				f.note(data.fieldLine, "the user data of %q is not checked: %v", r.Name, err)
+			}
+		}
+		r.userData = nil
+	}
+}
+
+func (r reader) readUserData(data userData, amiType string) error {
+	if strings.TrimSpace(data.text) == filler {
+		r.unresolved(data.hiddenBy)
+		return nil
+	}
+	if data.wrapped && strings.HasPrefix(strings.ToLower(amiType), "windows") {
+		data.text = asPowerShell(data.text)
+	}
+	// A line that is wholly unknown may do anything, but the keys on the other lines are still written.
+	if known := fillerLine.ReplaceAllString(data.text, ""); known != data.text {
+		data.text = known
+		r.unresolved(data.hiddenBy)
+	}
+	boot, err := userdata.Parse([]byte(data.text))
+	if err != nil {
+		r.unresolved(hiddenByUserData)
+		return err
 	}
 	for _, key := range slices.Sorted(maps.Keys(boot.Labels)) {
-		r.BootLabels = append(r.BootLabels, entry(key, boot.Labels[key], false))
+		r.BootLabels = append(r.BootLabels, r.bootEntry(data, key, boot.Labels[key], false))
 	}
 	for _, key := range boot.UnknownLabels {
-		r.BootLabels = append(r.BootLabels, entry(key, "", true))
+		r.BootLabels = append(r.BootLabels, r.bootEntry(data, key, "", true))
 	}
 	for _, taint := range boot.Taints {
-		r.BootTaints = append(r.BootTaints, Taint{entry(taint.Key, taint.Value, false), Text{Value: string(taint.Effect), Set: true}})
+		entry := r.bootEntry(data, taint.Key, taint.Value, false)
+		r.BootTaints = append(r.BootTaints, Taint{Entry: entry, Effect: bootText(string(taint.Effect), 0)})
 	}
 	for _, key := range boot.UnknownTaints {
-		r.BootTaints = append(r.BootTaints, Taint{entry(key, "", true), Text{Unresolved: true}})
+		entry := r.bootEntry(data, key, "", true)
+		r.BootTaints = append(r.BootTaints, Taint{Entry: entry, Effect: Text{Unresolved: true}})
 	}
+	return nil
+}
+
+var fillerLine = regexp.MustCompile(`(?m)^[ \t]*(?:` + filler + `[ \t]*)+$`)
+
+func bootText(text string, line int) Text {
+	text = strings.ReplaceAll(text, filler, asWritten("unknown"))
+	return Text{Value: text, Line: line, Set: true, Unresolved: placeholderSign.MatchString(text)}
+}
+
+func (r reader) bootEntry(data userData, key, value string, decidedAtBoot bool) Entry {
+	line := r.file.locate(data, key)
+	r.file.private[line] = true
+	e := Entry{Key: bootText(key, line), Value: bootText(value, line), FieldLine: data.fieldLine}
+	e.Key.Unresolved = e.Key.Unresolved || key == userdata.AnyKey
+	e.Value.Unresolved = e.Value.Unresolved || decidedAtBoot
+	switch {
+	case strings.Contains(key+value, filler) && data.hiddenBy != "":
+		r.unresolved(data.hiddenBy)
+	case decidedAtBoot:
+		r.unresolved(hiddenByUserData)
+	case e.Key.Unresolved || e.Value.Unresolved:
+		r.unresolved(hiddenByPlaceholder)
+	}
+	return e
 }
 
 // scalars appends the pieces of text that make up a value.
@@ -76,16 +246,32 @@ func scalars(n node, pieces []node) []node {
 }
 
 // locate finds the line on which user data sets a key. Encoded data shows none, and gets its field's line.
-func locate(pieces []node, key string, fieldLine int) int {
-	for _, needle := range []string{key + "=", key} {
-		for _, piece := range pieces {
-			before, _, found := strings.Cut(piece.Value, needle)
-			if found && piece.Style&yaml.LiteralStyle != 0 {
-				return piece.Line + 1 + strings.Count(before, "\n")
-			} else if found {
+func (f *File) locate(data userData, key string) int {
+	for _, needle := range []string{key + "=", key + `"`, key} {
+		for _, piece := range data.pieces {
+			offset := indexOutsideComments(piece.Value, needle)
+			switch trace := f.traces[piece.Node]; {
+			case offset < 0:
+			case trace != nil:
+				return trace.LineAt(offset)
+			case piece.Style&yaml.LiteralStyle != 0:
+				return piece.Line + 1 + strings.Count(piece.Value[:offset], "\n")
+			default:
 				return piece.Line
 			}
 		}
 	}
-	return fieldLine
+	return data.fieldLine
+}
+
+// indexOutsideComments is strings.Index, passing over the lines that start with #.
+func indexOutsideComments(text, needle string) int {
+	offset := 0
+	for line := range strings.Lines(text) {
+		if i := strings.Index(line, needle); i >= 0 && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			return offset + i
+		}
+		offset += len(line)
+	}
+	return -1
 }

@@ -35,7 +35,8 @@ func (f *File) yamlDocuments(each func(node)) error {
 var (
 	yamlError     = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	grammarFault  = regexp.MustCompile(`^did not find expected (?:key|node content|<document start>|'-' indicator|',' or)`)
+	grammarFault  = regexp.MustCompile(
+		`^did not find expected (?:key|node content|<document start>|'-' indicator|',' or)`)
 )
 
 // Text that is copied from a web page may have no-break spaces, which YAML takes for letters.
@@ -56,7 +57,8 @@ func (f *File) located(err error) error {
 	if anchor := unknownAnchor.FindStringSubmatch(parts[2]); anchor != nil {
 		line = f.lineAt(bytes.Index(f.text, []byte("*"+anchor[1])))
 	} else if grammarFault.MatchString(parts[2]) {
-		line, problem = min(line+1, f.lineAt(len(f.text)-1)), problem+", here or in the block that starts here"
+		line = min(line+1, f.lineAt(len(f.text)-1))
+		problem += ", here or in the block that starts here"
 	}
 	line = max(line, 1)
 	above, _ := f.Line(line - 1)
@@ -118,13 +120,15 @@ func misread(n *yaml.Node) error {
 	versions := 0
 	for pair := range slices.Chunk(n.Content, 2) {
 		switch key := pair[0]; {
-		case n.Style == yaml.FlowStyle && key.Kind == yaml.MappingNode: // an unquoted {{ x }} is a map whose key is a map
+		case n.Style == yaml.FlowStyle && key.Kind == yaml.MappingNode:
+			// An unquoted {{ x }} is a map whose key is a map.
 			return &SyntaxError{n.Line, "{{ }} stands where a value should"}
 		case key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace):
 			return &SyntaxError{key.Line, "the indentation is lost; " + noBreakAdvice}
 		case key.Value == "apiVersion" && key.Column == 1:
 			if versions++; versions > 1 {
-				return &SyntaxError{key.Line, "a second apiVersion hides the resource above it; put a line of --- between them"}
+				const problem = "a second apiVersion hides the resource above it; put a line of --- between them"
+				return &SyntaxError{key.Line, problem}
 			}
 		}
 	}
