@@ -16,27 +16,34 @@ type lintCommand struct {
 	KarpenterVersion keyrules.Karpenter `placeholder:"VERSION" help:"The installed Karpenter, such as 1.8, 1.9.0 or v1.0.5. Without it, a rule that depends on the version is a warning."`
 	Fix              bool               `help:"Remove injected app.kubernetes.io labels from NodePool templates. Files are rewritten, and - goes to standard output."`
 	Exclude          glob.List          `placeholder:"GLOBS" help:"Paths to pass over, comma-separated. A * also matches /."`
+	VarFile          []string           `placeholder:"FILE" sep:"none" help:"A Terraform variable file, for every root module. Give it again for more; the last one wins."`
 	Output           string             `short:"o" enum:"text,json,sarif,github" default:"text" help:"One of text, json, sarif and github."`
 }
 
 func (*lintCommand) Help() string {
-	return `Reads eksctl, Karpenter, CloudFormation and Terraform plan files, and needs no AWS access.
+	return `Reads Terraform source and plans, eksctl, Karpenter, CloudFormation, Cluster API, ACK, Crossplane
+and user data. It needs no AWS access, and no terraform init.
 Exits with 1 if it finds an error, and with 2 if a file cannot be read.
 To silence a finding, put "# nodemeta:allow RULE" on its line or on the line above.
 
 Examples:
 
   nodemeta lint cluster.yaml manifests/
+  nodemeta lint --var-file envs/prod.tfvars terraform/
   kubectl get nodepools -o yaml | nodemeta lint --karpenter-version 1.8 -
   terraform show -json plan.out | nodemeta lint -
   helm template ./chart | nodemeta lint --fix - | kubectl apply -f -`
 }
 
 func (c *lintCommand) Run(t *report.Terminal) error {
-	checked := lint.Run(
-		c.Paths,
-		lint.Options{Karpenter: c.KarpenterVersion, Exclude: c.Exclude, Fix: c.Fix, In: t.In, Out: t.Out},
-	)
+	checked := lint.Run(c.Paths, lint.Options{
+		Karpenter: c.KarpenterVersion,
+		Exclude:   c.Exclude,
+		VarFiles:  c.VarFile,
+		Fix:       c.Fix,
+		In:        t.In,
+		Out:       t.Out,
+	})
 	for _, remark := range slices.Concat(checked.Notes, checked.Failures) {
 		fmt.Fprintln(t.Err, remark)
 	}

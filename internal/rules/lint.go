@@ -33,6 +33,26 @@ var (
 		Name: "malformed-field", From: Lint, Severity: finding.Error,
 		Summary: "A field has a form that its tool does not take",
 	})
+	MisplacedField = define(Rule{
+		Name: "misplaced-field", From: Lint, Severity: finding.Error,
+		Summary: "A NodePool's labels, taints or requirements are one level off",
+	})
+	IgnoredInput = define(Rule{
+		Name: "ignored-input", From: Lint, Severity: finding.Warning,
+		Summary: "The EKS module ignores an input that was meant to give labels, taints, tags or user data",
+	})
+	OverrideDrops = define(Rule{
+		Name: "override-drops", From: Lint, Severity: finding.Warning,
+		Summary: "An eksctl overrideBootstrapCommand does not pass on the group's labels or taints",
+	})
+	LastingBootTaint = define(Rule{
+		Name: "lasting-boot-taint", From: Lint, Severity: finding.Warning,
+		Summary: "A boot-time taint is under a NodePool's taints, and not its startupTaints",
+	})
+	UnknownRequirement = define(Rule{
+		Name: "unknown-requirement", From: Lint, Severity: finding.Warning,
+		Summary: "A NodePool requires a label of managed groups or Auto Mode, which Karpenter does not know",
+	})
 	EKSReserved = define(Rule{
 		Name: "eks-reserved", From: Lint, Severity: finding.Error,
 		Summary: "A key starts with kubernetes.io/, k8s.io/ or eks.amazonaws.com/, which EKS reserves",

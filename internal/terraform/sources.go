@@ -32,6 +32,8 @@ type Sources struct {
 	modules map[string]*module // by folder
 	bytes   int
 
+	// Parsed counts the source and variable files that have been parsed.
+	Parsed int
 	// Faults lists the files that could not be read or parsed.
 	Faults []*Fault
 }
@@ -157,6 +159,7 @@ func (s *Sources) parse(f *file, parser func(text []byte) hcl.Diagnostics) bool 
 	default:
 		diagnostics := parser([]byte(f.text))
 		if !diagnostics.HasErrors() {
+			s.Parsed++
 			return true
 		}
 		first := diagnostics[0]

@@ -5,6 +5,7 @@ package lint
 
 import (
 	"cmp"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,9 +17,9 @@ import (
 	"nodemeta/shared/manifest"
 )
 
-// checker judges the resources of one file.
+// checker judges the resources of one file, or of one Terraform root module.
 type checker struct {
-	name      string
+	name      string // the file's path, or the module's folder
 	file      *manifest.File
 	karpenter keyrules.Karpenter
 
@@ -29,20 +30,10 @@ type checker struct {
 	seen      map[string]int // how many findings share each identity
 }
 
-// removal is an injected label that --fix takes out.
-type removal struct {
-	resource string
-	label    manifest.Entry
-}
-
 func check(name string, file *manifest.File, karpenter keyrules.Karpenter) *checker {
 	c := &checker{name: name, file: file, karpenter: karpenter, excerpts: map[string]string{}, seen: map[string]int{}}
 	for _, c.resource = range file.Resources {
-		for _, flaw := range c.resource.Flaws {
-			c.add(finding.Finding{Rule: rules.MalformedField.Name, Severity: rules.MalformedField.Severity,
-				Line: flaw.Line, Keys: flaw.Keys,
-				Message: flaw.Problem, Fix: flaw.Fix, Muted: c.allowed(rules.MalformedField, flaw.Line)})
-		}
+		c.flaws()
 		c.labels()
 		c.taints()
 		c.tags()
@@ -52,15 +43,35 @@ func check(name string, file *manifest.File, karpenter keyrules.Karpenter) *chec
 	return c
 }
 
+// flaws reports the faults that were found while the resource was read.
+func (c *checker) flaws() {
+	for _, flaw := range c.resource.Flaws {
+		rule, _ := rules.Named(flaw.Rule)
+		c.add(rule, flaw.Line, flaw.Keys, flaw.Problem, flaw.Fix, c.allowed(rule, flaw.Line, flaw.FieldLine))
+	}
+}
+
+// position turns a line, as the manifest counts it, into a path and a line of that file.
+func (c *checker) position(line int) (path string, lineInFile int) {
+	path, lineInFile = c.file.Position(line)
+	return cmp.Or(path, c.name), lineInFile
+}
+
 // add gives a finding an id that leaves out its line, so that it survives edits elsewhere in the file.
-func (c *checker) add(f finding.Finding) {
-	f.File, f.Resource = c.name, c.resource.Name
-	identity := finding.Hash(append([]string{f.Rule, f.File, f.Resource}, f.Keys...)...)
+func (c *checker) add(rule rules.Rule, line int, keys []string, message, fix string, muted bool) {
+	f := rule.On(c.resource.Name, message, fix)
+	f.Keys, f.Muted = keys, muted
+	f.File, f.Line = c.position(line)
+	if f.File != c.name && filepath.Dir(f.File) != filepath.Clean(c.name) {
+		// Several root modules may share the file, each with variables of its own.
+		f.Message += " The root module is " + finding.Quote(c.name) + "."
+	}
+	identity := finding.Hash(append([]string{f.Rule, c.name, f.Resource}, f.Keys...)...)
 	f.ID = finding.Hash(identity, strconv.Itoa(c.seen[identity]))
 	c.seen[identity]++
 	c.findings = append(c.findings, f)
 
-	text, showable := c.file.Line(f.Line)
+	text, showable := c.file.Line(line)
 	if !showable {
 		text = finding.Quote(f.Keys...)
 	}
@@ -75,26 +86,23 @@ func (c *checker) report(rule rules.Rule, e manifest.Entry, message, fix string)
 // reportAt is report for a fault in one part of an entry, which may have a line of its own.
 func (c *checker) reportAt(part manifest.Text, rule rules.Rule, e manifest.Entry, message, fix string) {
 	line := cmp.Or(part.Line, e.Key.Line)
-	c.add(finding.Finding{Rule: rule.Name, Severity: rule.Severity, Line: line, Keys: []string{e.Key.Value}, Message: message, Fix: fix,
-		Muted: c.allowed(rule, line, e.Key.Line, e.FieldLine)})
+	c.add(rule, line, []string{e.Key.Value}, message, fix, c.allowed(rule, line, e.Key.Line, e.FieldLine))
 }
 
 // reportAll adds one finding for entries that share a cause. Those that a comment allows get a muted one of
 // their own, so that the comment hides no other key.
 func (c *checker) reportAll(rule rules.Rule, entries []manifest.Entry, message func(keys string) string, fix string) {
 	for _, muted := range []bool{false, true} {
-		f := finding.Finding{Rule: rule.Name, Severity: rule.Severity, Fix: fix, Muted: muted}
+		var keys []string
+		firstLine := 0
 		for _, e := range entries {
 			if c.allowed(rule, e.Key.Line, e.FieldLine) == muted {
-				if f.Keys == nil {
-					f.Line = e.Key.Line
-				}
-				f.Keys = append(f.Keys, e.Key.Value)
+				keys = append(keys, e.Key.Value)
+				firstLine = cmp.Or(firstLine, e.Key.Line)
 			}
 		}
-		if f.Keys != nil {
-			f.Message = message(finding.QuoteSome(f.Keys, keysShown))
-			c.add(f)
+		if keys != nil {
+			c.add(rule, firstLine, keys, message(finding.QuoteSome(keys, keysShown)), fix, muted)
 		}
 	}
 }
@@ -102,7 +110,10 @@ func (c *checker) reportAll(rule rules.Rule, entries []manifest.Entry, message f
 // keysShown keeps a message short. The finding lists every key.
 const keysShown = 2
 
-var allowComment = regexp.MustCompile(`(?:^|\s)#\s*nodemeta:allow\s+([a-z-]+(?:,\s*[a-z-]+)*)`)
+var (
+	allowComment = regexp.MustCompile(`(?:^|\s)(?:#|//|/\*)\s*nodemeta:allow\s+([a-z-]+(?:,\s*[a-z-]+)*)`)
+	onlyComment  = regexp.MustCompile(`^\s*(?:#|//|/\*)`)
+)
 
 // allowed looks for a comment that names the rule, on any of the lines or alone on the line above.
 func (c *checker) allowed(rule rules.Rule, lines ...int) bool {
@@ -113,7 +124,7 @@ func (c *checker) allowed(rule rules.Rule, lines ...int) bool {
 	return slices.ContainsFunc(lines, func(line int) bool {
 		own, _ := c.file.Line(line)
 		above, _ := c.file.Line(line - 1)
-		return names(own) || strings.HasPrefix(strings.TrimSpace(above), "#") && names(above)
+		return names(own) || onlyComment.MatchString(above) && names(above)
 	})
 }
 

@@ -45,7 +45,8 @@ func (c *checker) wellFormed(what string, e manifest.Entry) bool {
 	}
 	if err := keyrules.KeySyntax(e.Key.Value); err != nil {
 		c.report(rules.KeySyntax, e,
-			fmt.Sprintf("Kubernetes refuses the %s key %s because %v, so no node can have it.", what, finding.Quote(e.Key.Value), err),
+			fmt.Sprintf("Kubernetes refuses the %s key %s because %v, so no node can have it.",
+				what, finding.Quote(e.Key.Value), err),
 			"Write the key as name or example.com/name.")
 		return false
 	}
@@ -59,14 +60,16 @@ func (c *checker) value(what string, e manifest.Entry) {
 	}
 	if err := keyrules.ValueSyntax(e.Value.Value); err != nil {
 		c.reportAt(e.Value, rules.ValueSyntax, e,
-			fmt.Sprintf("Kubernetes refuses the value of the %s %s because %v, so no node can have it.", what, finding.Quote(e.Key.Value), err),
+			fmt.Sprintf("Kubernetes refuses the value of the %s %s because %v, so no node can have it.",
+				what, finding.Quote(e.Key.Value), err),
 			valueFix)
 	}
 }
 
 // unquoted reports a value that YAML does not read as text. CloudFormation and Terraform turn those into text.
 func (c *checker) unquoted(what string, e manifest.Entry) bool {
-	if e.Value.Bare == "" || !c.resource.Eksctl && c.resource.APIVersion == "" {
+	isKubernetesObject := c.resource.APIVersion != "" || c.resource.Operator != ""
+	if e.Value.Bare == "" || !c.resource.Eksctl && !isKubernetesObject {
 		return false
 	}
 	severity, consequence := finding.Error, "the Kubernetes API refuses the resource"
@@ -74,7 +77,8 @@ func (c *checker) unquoted(what string, e manifest.Entry) bool {
 		severity, consequence = finding.Warning, "eksctl likely refuses the file or changes the value"
 	}
 	c.reportAt(e.Value, rules.UnquotedValue.As(severity), e,
-		fmt.Sprintf("The value of the %s %s is read as a %s and not as text, so %s.", what, finding.Quote(e.Key.Value), e.Value.Bare, consequence),
+		fmt.Sprintf("The value of the %s %s is read as a %s and not as text, so %s.",
+			what, finding.Quote(e.Key.Value), e.Value.Bare, consequence),
 		"Put it in quotes: "+finding.Quote(e.Value.Value)+".")
 	return true
 }
@@ -82,7 +86,8 @@ func (c *checker) unquoted(what string, e manifest.Entry) bool {
 func (c *checker) managedLabel(label manifest.Entry) {
 	if label.Value.Value == "" && !label.Value.Unresolved {
 		c.report(rules.EmptyValue, label,
-			fmt.Sprintf("EKS refuses the label %s because its value is empty, so %s.", finding.Quote(label.Key.Value), groupRefused),
+			fmt.Sprintf("EKS refuses the label %s because its value is empty, so %s.",
+				finding.Quote(label.Key.Value), groupRefused),
 			`Give it a value, such as "true".`)
 	}
 	if !c.eksKey("label", label, keyrules.EKSLabel(label.Key.Value), c.declare(fleet.DeclaredLabel, label)) {
@@ -122,7 +127,8 @@ func (c *checker) kubeletLabel(label manifest.Entry) {
 
 // declare is the fix for a reserved key on a group.
 func (c *checker) declare(prefix string, e manifest.Entry) string {
-	fix := ownDomain + ", or remove it and give the group the tag " + finding.Quote(prefix+e.Key.Value) + ", which nodelabel applies to its nodes."
+	fix := ownDomain + ", or remove it and give the group the tag " + finding.Quote(prefix+e.Key.Value) +
+		", which nodelabel applies to its nodes."
 	if c.resource.Eksctl {
 		fix += " Add that tag with the AWS CLI: eksctl would copy it to instances."
 	}

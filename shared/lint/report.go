@@ -20,6 +20,7 @@ type Report struct {
 		Resources  int `json:"resources"`
 		Unresolved int `json:"unresolved"`
 	} `json:"summary"`
+	Groups Groups `json:"groups"`
 
 	excerpts map[string]string // what to show of each finding's line, by its id
 }
@@ -47,7 +48,8 @@ func place(file string, line int) string {
 func (r *Report) WriteText(w io.Writer, color bool) error {
 	var out strings.Builder
 	for _, change := range r.Changes {
-		fmt.Fprintf(&out, "%s: removed %s from %s\n", place(change.Source, 0), finding.Quote(change.Key), finding.Plain(change.Group))
+		fmt.Fprintf(&out, "%s: removed %s from %s\n",
+			place(change.Source, 0), finding.Quote(change.Key), finding.Plain(change.Group))
 	}
 	colors := map[finding.Severity]text.Color{finding.Error: text.FgRed, finding.Warning: text.FgYellow}
 	for _, f := range r.Findings {
@@ -58,8 +60,9 @@ func (r *Report) WriteText(w io.Writer, color bool) error {
 		if color {
 			severity = colors[f.Severity].Sprint(severity)
 		}
-		fmt.Fprintf(&out, "%s: %s\n  %s [%s] %s: %s\n  fix: %s\n\n", place(f.File, f.Line), finding.Plain(r.excerpts[f.ID]),
-			severity, f.Rule, finding.Plain(f.Resource), f.Message, f.Fix)
+		fmt.Fprintf(&out, "%s: %s\n", place(f.File, f.Line), finding.Plain(r.excerpts[f.ID]))
+		fmt.Fprintf(&out, "  %s [%s] %s: %s\n", severity, f.Rule, finding.Plain(f.Resource), f.Message)
+		fmt.Fprintf(&out, "  fix: %s\n\n", f.Fix)
 	}
 	_, err := fmt.Fprintln(w, out.String()+r.Totals())
 	return err
@@ -67,7 +70,8 @@ func (r *Report) WriteText(w io.Writer, color bool) error {
 
 // Totals says how much was checked, so that checking nothing does not pass for clean.
 func (r *Report) Totals() string {
-	checked := fmt.Sprintf("Checked %s in %s: ", finding.Count(r.Summary.Resources, "resource"), finding.Count(r.Summary.Files, "file"))
+	checked := fmt.Sprintf("Checked %s in %s: ",
+		finding.Count(r.Summary.Resources, "resource"), finding.Count(r.Summary.Files, "file"))
 	if r.Summary.Resources == 0 {
 		return checked + "found no node group, Auto Scaling group, launch template or Karpenter resource."
 	}
@@ -75,7 +79,10 @@ func (r *Report) Totals() string {
 	if r.Summary.Unresolved > 0 {
 		totals += ", " + finding.Count(r.Summary.Unresolved, "unresolved value") + " not judged"
 	}
-	return totals + "."
+	if r.Groups.Found == 0 {
+		return totals + "."
+	}
+	return r.Groups.sentence() + "\n" + totals + "."
 }
 
 // GitHub ends a workflow command's message at a line break, and a property at a colon or a comma too.

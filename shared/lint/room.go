@@ -30,14 +30,8 @@ const (
 func (c *checker) atMost(rule rules.Rule, limit int, entries []manifest.Entry, layer, what, consequence string) {
 	if len(entries) > limit {
 		c.reportAll(rule, entries[limit:], func(string) string {
-			return fmt.Sprintf(
-				"%s takes at most %d %s and here are %d, so %s.",
-				layer,
-				limit,
-				what,
-				len(entries),
-				consequence,
-			)
+			return fmt.Sprintf("%s takes at most %d %s and here are %d, so %s.",
+				layer, limit, what, len(entries), consequence)
 		}, fmt.Sprintf("Remove %d.", len(entries)-limit))
 	}
 }
@@ -111,7 +105,8 @@ func (c *checker) hintKeyFits(key string, entry manifest.Entry) bool {
 	if key != entry.Key.Value { // a tag that is too long itself is already reported
 		c.report(rules.TagTooLong, entry,
 			fmt.Sprintf("Auto Scaling takes tag keys of %d characters and the hint for %s has %d, so nodemeta cannot "+
-				"write it and the group may not scale from zero.", fleet.MaxKeyLength, finding.Quote(entry.Key.Value), length),
+				"write it and the group may not scale from zero.",
+				fleet.MaxKeyLength, finding.Quote(entry.Key.Value), length),
 			fmt.Sprintf("Shorten the key by %s.", finding.Count(length-fleet.MaxKeyLength, "character")))
 	}
 	return false

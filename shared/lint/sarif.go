@@ -95,8 +95,11 @@ func (r *Report) SARIF() SARIF {
 		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications, notice("note", note))
 	}
 	for _, f := range r.Findings {
-		result := sarifResult{Rule: f.Rule, sarifNotice: notice(string(f.Severity), Remark{f.File, f.Line, paragraph(f)}),
-			Fingerprints: map[string]string{"nodemeta/v1": f.ID}}
+		result := sarifResult{
+			Rule:         f.Rule,
+			sarifNotice:  notice(string(f.Severity), Remark{f.File, f.Line, paragraph(f)}),
+			Fingerprints: map[string]string{"nodemeta/v1": f.ID},
+		}
 		if f.Muted {
 			result.Suppressions = []sarifSuppression{{"inSource"}}
 		}

@@ -17,6 +17,7 @@ const maxGroupTaints = 50
 var (
 	kubernetesEffects = []string{string(fleet.NoSchedule), string(fleet.NoExecute), string(fleet.PreferNoSchedule)}
 	eksEffects        = []string{"NO_SCHEDULE", "NO_EXECUTE", "PREFER_NO_SCHEDULE"}
+	clusterAPIEffects = []string{"no-schedule", "no-execute", "prefer-no-schedule"}
 )
 
 func (c *checker) taints() {
@@ -26,6 +27,8 @@ func (c *checker) taints() {
 	switch {
 	case r.Eksctl:
 		layer = "eksctl"
+	case r.Operator == "Cluster API":
+		layer, effects = r.Operator, clusterAPIEffects
 	case managed:
 		layer, effects = "EKS", eksEffects
 	}
@@ -38,16 +41,21 @@ func (c *checker) taints() {
 		}
 		if r.APIVersion != "" && taint.Value.Set && taint.Value.Value == "" {
 			c.reportAt(taint.Value, rules.EmptyValue, taint,
-				fmt.Sprintf("Karpenter refuses the taint %s because its value is given but empty, so %s.", finding.Quote(taint.Key.Value), poolRefused),
+				fmt.Sprintf("Karpenter refuses the taint %s because its value is given but empty, so %s.",
+					finding.Quote(taint.Key.Value), poolRefused),
 				"Leave the value out.")
 		}
 	}
 	if managed {
 		c.atMost(rules.EKSLimit, maxGroupTaints, taints, "EKS", "taints", groupRefused)
 	}
+	if r.Kind == manifest.NodePool || r.Kind == manifest.AutoModePool {
+		c.bootTaints()
+	}
 	if r.EksctlHints {
 		c.reportAll(rules.TagUnusable, taints, func(keys string) string {
-			return "With propagateASGTags, eksctl writes taint hints with no effect, so Cluster Autoscaler drops " + keys + "."
+			return "With propagateASGTags, eksctl writes taint hints with no effect, " +
+				"so Cluster Autoscaler drops " + keys + "."
 		}, "Remove propagateASGTags, and let nodemeta write the hints.")
 	}
 }
@@ -66,11 +74,13 @@ func (c *checker) validTaints(taints []manifest.Taint, layer string, effects []s
 		case taint.Effect.Unresolved:
 		case !slices.Contains(effects, effect):
 			c.reportAt(taint.Effect, rules.EffectSpelling, taint.Entry,
-				fmt.Sprintf("%s refuses the taint %s because it knows no effect %s, so no node gets it.", layer, finding.Quote(key), finding.Quote(effect)),
+				fmt.Sprintf("%s refuses the taint %s because it knows no effect %s, so no node gets it.",
+					layer, finding.Quote(key), finding.Quote(effect)),
 				"Write the effect as "+respell(effect, effects)+".")
 		case seen[identity]:
 			c.report(rules.TaintDuplicate, taint.Entry,
-				fmt.Sprintf("Kubernetes refuses a second taint with the key %s and the effect %s, so no node can have both.", finding.Quote(key), effect),
+				fmt.Sprintf("Kubernetes refuses a second taint with the key %s and the effect %s, "+
+					"so no node can have both.", finding.Quote(key), effect),
 				"Remove one of them.")
 		default:
 			seen[identity] = true
@@ -81,8 +91,9 @@ func (c *checker) validTaints(taints []manifest.Taint, layer string, effects []s
 
 // respell gives the effect that was meant, or else all of them.
 func respell(effect string, effects []string) string {
+	letters := strings.NewReplacer("_", "", "-", "").Replace
 	for _, known := range effects {
-		if strings.EqualFold(strings.ReplaceAll(known, "_", ""), strings.ReplaceAll(effect, "_", "")) {
+		if strings.EqualFold(letters(known), letters(effect)) {
 			return known
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"nodemeta/internal/rules"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/userdata"
 )
@@ -134,7 +135,7 @@ func (r reader) reportDropped(field pair, what, flag string, wanted []Entry, pas
 		}
 	}
 	if len(dropped) > 0 {
-		r.flaw(ruleOverride, field.key.Line,
+		r.flaw(rules.OverrideDrops, field.key.Line,
 			fmt.Sprintf("overrideBootstrapCommand replaces eksctl's own call of bootstrap.sh and does not pass on "+
 				"the group's %s, so its nodes lack %s.", what, finding.QuoteSome(dropped, 2)),
 			"Source /var/lib/cloud/scripts/eksctl/bootstrap.helper.sh, and add "+flag+" to --kubelet-extra-args.",

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"nodemeta/internal/rules"
 	"nodemeta/internal/terraform"
 	"nodemeta/shared/fleet"
 )
@@ -62,12 +63,12 @@ func (f *File) add(kind Kind, name string) reader {
 	return reader{Resource: r, file: f}
 }
 
-func (r reader) flaw(rule string, line int, problem, fix string, keys ...string) {
-	r.Flaws = append(r.Flaws, Flaw{Rule: rule, Line: line, Keys: keys, Problem: problem, Fix: fix})
+func (r reader) flaw(rule rules.Rule, line int, problem, fix string, keys ...string) {
+	r.Flaws = append(r.Flaws, Flaw{Rule: rule.Name, Line: line, Keys: keys, Problem: problem, Fix: fix})
 }
 
 func (r reader) malformed(n node, problem, fix string, keys ...string) {
-	r.flaw(ruleMalformed, n.Line, problem, fix, keys...)
+	r.flaw(rules.MalformedField, n.Line, problem, fix, keys...)
 }
 
 // unresolved counts one key, value or field that cannot be known.

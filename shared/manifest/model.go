@@ -35,7 +35,9 @@ type Resource struct {
 	Eksctl     bool   // eksctl reads it before AWS does
 	APIVersion string // Karpenter's: v1 or v1beta1
 	Operator   string // "Cluster API", "ACK" or "Crossplane", if it is a Kubernetes object that one of them deploys
-	AMIType    string // the AMI type or family, where the file shows it
+	// FromEKSModule is set if terraform-aws-modules/eks makes it.
+	FromEKSModule bool
+	AMIType       string // the AMI type or family, where the file shows it
 
 	Labels       []Entry
 	Requirements []Requirement

@@ -115,8 +115,8 @@ func asJSON(n node) string {
 }
 
 // userDataStart matches the first line of the forms of user data that are not YAML or JSON.
-var userDataStart = regexp.MustCompile(
-	`(?i)^\s*(?:#! ?/|#cloud-(?:config|boothook)\s|MIME-Version:|Content-Type: *multipart/|<powershell>|\[settings[.\]])`)
+var userDataStart = regexp.MustCompile(`(?i)^\s*(?:#! ?/|#cloud-(?:config|boothook)\s|` +
+	`MIME-Version:|Content-Type: *multipart/|<powershell>|\[settings[.\]])`)
 
 // asUserData tells by a file's extension or its start whether it is user data, and gives it as a node would get it.
 func asUserData(text []byte, extension string) (data string, is bool) {
