@@ -61,16 +61,19 @@ func (s *Sources) Evaluate(folder string, varFiles []string, wanted func(*Block)
 		return c
 	}
 	c.root = root
-	isRelevant := c.isRelevant(root, nil)
-	if isRelevant {
-		varFiles = slices.Concat(root.varFiles, varFiles)
+	if !c.isRelevant(root, nil) {
+		for _, path := range varFiles {
+			c.readVarFile(path) // the user named it, and must hear if it cannot be read
+		}
+		return c
 	}
-	for _, path := range varFiles {
+	for m := range c.relevant {
+		m.matters = true
+	}
+	for _, path := range slices.Concat(root.varFiles, varFiles) {
 		maps.Copy(c.variables, c.readVarFile(path))
 	}
-	if isRelevant {
-		c.collect(c.newModuleInstance(root, nil))
-	}
+	c.collect(c.newModuleInstance(root, nil))
 	return c
 }
 

@@ -20,6 +20,8 @@ type module struct {
 	order    []*Block          // the resources and module calls, as written
 	locals   map[string]hcl.Expression
 	varFiles []string // those that Terraform loads by itself, weakest first
+	// matters is set once the module is known to be a part of a configuration that has a wanted block.
+	matters  bool
 	readable []string // the folders whose files it may read, once they are needed
 }
 
@@ -270,6 +272,12 @@ func (s *Sources) Roots(folders []string) []string {
 	}
 	slices.Reverse(roots)
 	return roots
+}
+
+// Matters reports whether a folder's module is a part of a configuration that has a wanted block.
+func (s *Sources) Matters(folder string) bool {
+	m, parsed := s.modules[identity(folder)]
+	return parsed && m.matters
 }
 
 // Leads reports whether the block matches, or calls a local module in which some block does.

@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -44,6 +46,8 @@ type Fault struct {
 	Line    int // in that file; 0 for the whole of it
 	Problem string
 	Text    string // of a file that does not parse, for the caller to search and never to show
+	// Encrypted is set for a file that a repository keeps encrypted, which is no fault of its text.
+	Encrypted bool
 }
 
 func (f *Fault) Error() string { return fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Problem) }
@@ -152,6 +156,9 @@ func (s *Sources) unreadable(path string, err error) {
 func (s *Sources) parse(f *file, parser func(text []byte) hcl.Diagnostics) bool {
 	fault := &Fault{Path: f.path, Text: f.text}
 	switch {
+	case strings.HasPrefix(f.text, "\x00GITCRYPT"), strings.HasPrefix(f.text, "$ANSIBLE_VAULT"):
+		fault.Problem = "the file is encrypted, so what it sets is not checked"
+		fault.Encrypted = true
 	case strings.Contains(f.text, "\x00"):
 		fault.Problem = "this is not UTF-8 text; save it as UTF-8"
 	case nestsTooDeeply(f.text):
@@ -162,17 +169,27 @@ func (s *Sources) parse(f *file, parser func(text []byte) hcl.Diagnostics) bool 
 			s.Parsed++
 			return true
 		}
-		first := diagnostics[0]
-		fault.Problem = "not valid Terraform: " + first.Summary + ". " + strings.Join(strings.Fields(first.Detail), " ")
-		if first.Subject != nil {
-			fault.Line = first.Subject.Start.Line - f.firstLine + 1
-			if strings.Contains(s.Text(first.Subject.Start.Line), "\u00a0") {
-				fault.Problem += " Replace the no-break spaces (U+00A0) with plain ones."
-			}
-		}
+		fault.Line, fault.Problem = s.explain(diagnostics[0], f)
 	}
 	s.Faults = append(s.Faults, fault)
 	return false
+}
+
+// explain words the parser's error with the file's own line numbers.
+func (s *Sources) explain(diagnostic *hcl.Diagnostic, f *file) (line int, problem string) {
+	otherPlace := regexp.MustCompile(regexp.QuoteMeta(f.path) + `:(\d+),[\d,-]*\d`)
+	detail := otherPlace.ReplaceAllStringFunc(diagnostic.Detail, func(place string) string {
+		line, _ := strconv.Atoi(otherPlace.FindStringSubmatch(place)[1])
+		return fmt.Sprintf("line %d", line-f.firstLine+1)
+	})
+	problem = "not valid Terraform: " + diagnostic.Summary + ". " + strings.Join(strings.Fields(detail), " ")
+	if diagnostic.Subject == nil {
+		return 0, problem
+	}
+	if strings.Contains(s.Text(diagnostic.Subject.Start.Line), "\u00a0") {
+		problem += " Replace the no-break spaces (U+00A0) with plain ones."
+	}
+	return diagnostic.Subject.Start.Line - f.firstLine + 1, problem
 }
 
 func nestsTooDeeply(text string) bool {

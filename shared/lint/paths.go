@@ -32,6 +32,7 @@ func (r *run) list(path string) {
 	isVarFile, isAutomatic := terraform.IsVarFile(path)
 	switch {
 	case err == nil && info.IsDir():
+		r.namedFolders[absolute(path)] = true
 		r.listFolder(path)
 	case r.excluded(path):
 	case err != nil:
@@ -39,6 +40,7 @@ func (r *run) list(path string) {
 	case terraform.IsSource(path) || isAutomatic:
 		// A file means nothing without the rest of its module.
 		r.modules = append(r.modules, filepath.Dir(path))
+		r.namedFolders[absolute(filepath.Dir(path))] = true
 	case isVarFile:
 		r.note(path, 0, "a variable file is checked only through its module: nodemeta lint --var-file FILE FOLDER")
 	default:

@@ -35,6 +35,8 @@ func Run(paths []string, options Options) *Report {
 		Options: options,
 		report:  &Report{Failures: []Remark{}, Notes: []Remark{}, excerpts: map[string]string{}},
 		listed:  map[string]*input{},
+
+		namedFolders: map[string]bool{},
 	}
 	for _, path := range paths {
 		r.list(path)
@@ -62,6 +64,8 @@ type run struct {
 	files   []*input
 	listed  map[string]*input // by absolute path
 	modules []string          // the folders that hold Terraform source
+	// namedFolders are those that the user named, or named a Terraform file of, by absolute path.
+	namedFolders map[string]bool
 }
 
 var errEmptyInput = errors.New("the input is empty, so nothing was checked; did the command before the pipe fail?")

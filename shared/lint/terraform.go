@@ -2,6 +2,7 @@ package lint
 
 import (
 	"errors"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -28,11 +29,12 @@ func (r *run) checkTerraform() {
 
 	for _, fault := range sources.Faults {
 		remark := Remark{fault.Path, fault.Line, fault.Problem}
-		text := []byte(fault.Text)
 		switch {
 		case r.excluded(fault.Path):
-		case scaffolding.Match(text) && !manifest.MayDefineNodes(text):
-			r.note(fault.Path, 0, "this looks like a template for Terraform source, so check its output")
+		case fault.Encrypted:
+			r.report.Notes = append(r.report.Notes, remark)
+		case fault.Text != "" && !r.concernsNodes(fault, &sources):
+			r.note(fault.Path, fault.Line, "passed over, since it shows no sign of nodes; "+fault.Problem)
 		case !slices.Contains(r.report.Failures, remark):
 			r.report.Failures = append(r.report.Failures, remark)
 		}
@@ -44,5 +46,10 @@ func (r *run) checkTerraform() {
 	}
 }
 
-// scaffolding finds the actions of Jinja, Go templates or ERB outside quotes, where no valid Terraform has them.
-var scaffolding = regexp.MustCompile(`(?m)^[^"#\n]*(?:\{\{|\{%|<%)`)
+// concernsNodes decides whether a file that does not parse fails the run. A scaffold or a module for Terraform 0.11
+// that lies deep in a repository does not, unless it or the rest of its configuration may define nodes.
+func (r *run) concernsNodes(fault *terraform.Fault, sources *terraform.Sources) bool {
+	folder := filepath.Dir(fault.Path)
+	return !terraform.IsSource(fault.Path) || r.namedFolders[absolute(folder)] || sources.Matters(folder) ||
+		manifest.MayDefineNodes([]byte(fault.Text))
+}
