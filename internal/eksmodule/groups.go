@@ -50,6 +50,9 @@ type inputs struct {
 
 // Groups lists the node groups of one instance of the call.
 func (c Call) Groups(instance *terraform.Instance) []Group {
+	if c.Major == 17 {
+		return c.groupsOf17(instance)
+	}
 	if isOff(instance.Get("create")) {
 		return nil
 	}

@@ -20,15 +20,15 @@ const (
 type Configuration struct {
 	// Instances are those of the wanted blocks, in the root module and in the local modules that it calls.
 	Instances []*Instance
-	// SwitchedOff are the blocks that are wanted or call what is wanted, and that count or for_each leaves empty.
-	SwitchedOff []*Block
+	// UsedDefaults is set once a root variable has taken a default that DoubtDefaults would make unknown.
+	UsedDefaults bool
 	// Missing are the calls of local modules whose folders are not there.
 	Missing []*Block
 
 	sources   *Sources
 	root      *module
 	variables map[string]*Value
-	wanted    func(*Block) bool
+	request   Request
 	relevant  map[*module]bool // whether a module holds or calls a wanted block
 	keysRead  map[keyPlace]bool
 
@@ -45,24 +45,35 @@ type keyPlace struct {
 	key  string
 }
 
-// Evaluate finds the instances of the wanted resources and remote module calls under a root module.
+// Request says what to evaluate.
+type Request struct {
+	Root     string   // the root module's folder
+	VarFiles []string // weakest first
+	// Wanted picks the resources and the calls of remote modules.
+	Wanted func(*Block) bool
+	// DoubtDefaults makes a root variable unknown where it would take a default that is a scalar or empty.
+	// That shows what other values could switch on.
+	DoubtDefaults bool
+}
+
+// Evaluate finds the instances of the wanted blocks under a root module.
 // Their arguments are evaluated when they are asked for, so call Fault after that.
-func (s *Sources) Evaluate(folder string, varFiles []string, wanted func(*Block) bool) *Configuration {
+func (s *Sources) Evaluate(request Request) *Configuration {
 	c := &Configuration{
 		sources:   s,
-		wanted:    wanted,
+		request:   request,
 		variables: map[string]*Value{},
 		relevant:  map[*module]bool{},
 		keysRead:  map[keyPlace]bool{},
 	}
-	root, err := s.module(folder)
+	root, err := s.module(request.Root)
 	if err != nil {
-		s.unreadable(folder, err)
+		s.unreadable(request.Root, err)
 		return c
 	}
 	c.root = root
 	if !c.isRelevant(root, nil) {
-		for _, path := range varFiles {
+		for _, path := range request.VarFiles {
 			c.readVarFile(path) // the user named it, and must hear if it cannot be read
 		}
 		return c
@@ -70,7 +81,7 @@ func (s *Sources) Evaluate(folder string, varFiles []string, wanted func(*Block)
 	for m := range c.relevant {
 		m.matters = true
 	}
-	for _, path := range slices.Concat(root.varFiles, varFiles) {
+	for _, path := range slices.Concat(root.varFiles, request.VarFiles) {
 		maps.Copy(c.variables, c.readVarFile(path))
 	}
 	c.collect(c.newModuleInstance(root, nil))
@@ -95,7 +106,7 @@ func (c *Configuration) isRelevant(m *module, callers []*module) bool {
 		case callee == nil && block.callsLocalModule():
 			c.Missing = append(c.Missing, block)
 		case callee == nil:
-			relevant = relevant || c.wanted(block)
+			relevant = relevant || c.request.Wanted(block)
 		case slices.Contains(callers, callee):
 			c.stop(block.Line, "%s calls a module that calls it, which is a cycle", block.Address())
 		case c.isRelevant(callee, callers):
@@ -109,15 +120,11 @@ func (c *Configuration) isRelevant(m *module, callers []*module) bool {
 func (c *Configuration) collect(m *moduleInstance) {
 	for _, block := range m.module.order {
 		callee := c.sources.called(m.module, block)
-		isWanted := c.relevant[callee] || !block.callsLocalModule() && c.wanted(block)
+		isWanted := c.relevant[callee] || !block.callsLocalModule() && c.request.Wanted(block)
 		if !isWanted || c.fault != nil {
 			continue
 		}
-		instances := m.expand(block).instances
-		if len(instances) == 0 {
-			c.SwitchedOff = append(c.SwitchedOff, block)
-		}
-		for _, instance := range instances {
+		for _, instance := range m.expand(block).instances {
 			if callee == nil {
 				c.Instances = append(c.Instances, instance)
 			} else {

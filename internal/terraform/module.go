@@ -279,17 +279,3 @@ func (s *Sources) Matters(folder string) bool {
 	m, parsed := s.modules[identity(folder)]
 	return parsed && m.matters
 }
-
-// Leads reports whether the block matches, or calls a local module in which some block does.
-func (b *Block) Leads(to func(*Block) bool) bool {
-	seen := map[*module]bool{}
-	var leads func(b *Block) bool
-	leads = func(b *Block) bool {
-		if b.callee == nil || seen[b.callee] {
-			return b.callee == nil && to(b)
-		}
-		seen[b.callee] = true
-		return slices.ContainsFunc(b.callee.order, leads)
-	}
-	return leads(b)
-}

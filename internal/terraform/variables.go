@@ -65,6 +65,12 @@ func (m *moduleInstance) variable(declaration *Block) *Value {
 	if !given {
 		value = m.scope().evaluate(fallback)
 	}
+	if !given && m.call == nil && len(value.Elements()) == 0 {
+		if m.request.DoubtDefaults {
+			return NewUnknown(declaration.Address(), declaration.Line)
+		}
+		m.UsedDefaults = true
+	}
 	return m.scope().conform(value, declaration.argument("type"))
 }
 

@@ -5,6 +5,7 @@ package lint
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -25,6 +26,7 @@ type checker struct {
 
 	resource  *manifest.Resource // the one being judged
 	findings  []finding.Finding
+	notes     []Remark
 	excerpts  map[string]string // by finding id
 	removable []removal
 	seen      map[string]int // how many findings share each identity
@@ -32,6 +34,9 @@ type checker struct {
 
 func check(name string, file *manifest.File, karpenter keyrules.Karpenter) *checker {
 	c := &checker{name: name, file: file, karpenter: karpenter, excerpts: map[string]string{}, seen: map[string]int{}}
+	for _, note := range file.Notes {
+		c.note(note.Line, note.Message)
+	}
 	for _, c.resource = range file.Resources {
 		c.flaws()
 		c.labels()
@@ -51,6 +56,11 @@ func (c *checker) flaws() {
 	}
 }
 
+func (c *checker) note(line int, message string) {
+	path, lineInFile := c.position(line)
+	c.notes = append(c.notes, Remark{path, lineInFile, message})
+}
+
 // position turns a line, as the manifest counts it, into a path and a line of that file.
 func (c *checker) position(line int) (path string, lineInFile int) {
 	path, lineInFile = c.file.Position(line)
@@ -65,6 +75,12 @@ func (c *checker) add(rule rules.Rule, line int, keys []string, message, fix str
 	if f.File != c.name && filepath.Dir(f.File) != filepath.Clean(c.name) {
 		// Several root modules may share the file, each with variables of its own.
 		f.Message += " The root module is " + finding.Quote(c.name) + "."
+	}
+	if c.resource.SwitchedOff {
+		if !muted {
+			c.note(line, fmt.Sprintf("if %s is switched on: %s [%s] %s", f.Resource, f.Severity, f.Rule, f.Message))
+		}
+		return
 	}
 	identity := finding.Hash(append([]string{f.Rule, c.name, f.Resource}, f.Keys...)...)
 	f.ID = finding.Hash(identity, strconv.Itoa(c.seen[identity]))

@@ -27,6 +27,8 @@ type Cause struct {
 	Groups int    `json:"groups"` // of which it hides a part
 }
 
+const switchedOff = "defaults that switch the group off"
+
 func (g *Groups) count(r *manifest.Resource) {
 	if !r.IsGroup() {
 		return
@@ -34,6 +36,9 @@ func (g *Groups) count(r *manifest.Resource) {
 	causes := slices.Clone(r.HiddenBy)
 	for _, template := range r.Templates {
 		causes = append(causes, template.HiddenBy...)
+	}
+	if r.SwitchedOff {
+		causes = []string{switchedOff}
 	}
 	g.Found++
 	if len(causes) == 0 {

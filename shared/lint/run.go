@@ -114,9 +114,9 @@ func (r *run) read(path string) (*manifest.File, error) {
 
 // collect adds the outcome for one file, or for one Terraform root module, to the report.
 func (r *run) collect(result *checker) {
-	for _, note := range result.file.Notes {
-		if path, line := result.position(note.Line); !r.excluded(path) {
-			r.report.Notes = append(r.report.Notes, Remark{path, line, note.Message})
+	for _, note := range result.notes {
+		if !r.excluded(note.File) {
+			r.report.Notes = append(r.report.Notes, note)
 		}
 	}
 	for _, f := range result.findings {

@@ -35,9 +35,11 @@ type File struct {
 	private   map[int]bool // the lines that hold user data
 
 	sources *terraform.Sources // which number the lines of a Terraform module
-	// traces tell where each part of a node's text was written, for nodes that a Terraform value gave.
-	traces map[*yaml.Node]*terraform.Value
+	traces  traces
 }
+
+// traces tell where each part of a node's text was written, for the nodes that Terraform or CDK put together.
+type traces map[*yaml.Node]*terraform.Value
 
 // Note names a part of a file that may concern nodes and was not read. Line 0 is the whole file.
 type Note struct {
@@ -84,7 +86,7 @@ func ReadNamed(in io.Reader, name string) (*File, error) {
 }
 
 func parse(raw []byte, name string) (*File, error) {
-	f := &File{raw: raw, private: map[int]bool{}}
+	f := &File{raw: raw, private: map[int]bool{}, traces: traces{}}
 	var err error
 	if f.text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw); err != nil {
 		return f, err

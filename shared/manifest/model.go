@@ -35,9 +35,12 @@ type Resource struct {
 	Eksctl     bool   // eksctl reads it before AWS does
 	APIVersion string // Karpenter's: v1 or v1beta1
 	Operator   string // "Cluster API", "ACK" or "Crossplane", if it is a Kubernetes object that one of them deploys
-	// FromEKSModule is set if terraform-aws-modules/eks makes it.
-	FromEKSModule bool
-	AMIType       string // the AMI type or family, where the file shows it
+	AMIType    string // the AMI type or family, where the file shows it
+
+	// These are set only for Terraform source.
+	Line          int  // of its block, or of its key among the EKS module's groups
+	FromEKSModule bool // terraform-aws-modules/eks makes it
+	SwitchedOff   bool // only other values of the variables would make it
 
 	Labels       []Entry
 	Requirements []Requirement
