@@ -162,6 +162,9 @@ func (in inputs) whyUnused(name string) (why, fix string) {
 		return `it uses that input only if "ami_type" says AL2023`, `Set "ami_type" to an AL2023 type.`
 	case form == bottlerocketForm && isShell:
 		return "Bottlerocket runs no script", in.userDataAdvice()
+	case form == shellForm && isArguments && strings.HasPrefix(in.amiType().Text(), "BOTTLEROCKET_"):
+		return `before version 20 it writes Bottlerocket's settings only if "platform" says so`,
+			`Set "platform" to "bottlerocket".`
 	case needsBootstrap && !in.bootstraps():
 		return "EKS, and not the module, starts this group's kubelet",
 			`Use "labels" and "taints", or give an "ami_id" and set "enable_bootstrap_user_data".`

@@ -89,7 +89,7 @@ func (c *checker) add(rule rules.Rule, line int, keys []string, message, fix str
 
 	text, showable := c.file.Line(line)
 	if !showable {
-		text = finding.Quote(f.Keys...)
+		text = cmp.Or(finding.Quote(f.Keys...), "(not shown)")
 	}
 	c.excerpts[f.ID] = strings.TrimSpace(strings.ReplaceAll(text, "\t", " "))
 }

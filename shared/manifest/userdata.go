@@ -3,9 +3,7 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -144,94 +142,12 @@ func asPowerShell(script string) string {
 func (f *File) readUserDataFile(data string) error {
 	r := f.add(UserData, "user data")
 	whole := &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.LiteralStyle, Value: string(f.text)}
-	err := r.readUserData(userData{text: data, fieldLine: 1, pieces: []node{{Node: whole}}}, "")
+	err := r.readUserData(userData{text: data, fieldLine: 1, pieces: []node{{Node: whole}}}, userdata.AnySystem)
 	if err != nil && (IsTemplate(f.text) || bytes.Contains(f.text, []byte("${"))) {
 		f.note(0, "%v; %s", err, templateAdvice)
 		return nil
 	}
 	return err
-}
-
-// readAllUserData reads each resource's user data for the operating system that it, or all that launch it, show.
-func (f *File) readAllUserData() {
-	amiTypes := map[*Resource][]string{}
-	for _, r := range f.Resources {
-		for _, template := range r.Templates {
-			amiTypes[template] = append(amiTypes[template], r.AMIType)
-		}
-	}
-	for _, resource := range f.Resources {
-		r := reader{Resource: resource, file: f}
-		amiType := r.AMIType
-		if launchers := slices.Compact(amiTypes[resource]); len(launchers) == 1 {
-			amiType = launchers[0]
-		}
-		for _, data := range r.userData {
-			if err := r.readUserData(data, amiType); err != nil {
-				f.note(data.fieldLine, "the user data of %q is not checked: %v", r.Name, err)
-			}
-		}
-		r.userData = nil
-	}
-}
-
-func (r reader) readUserData(data userData, amiType string) error {
-	if strings.TrimSpace(data.text) == filler {
-		r.unresolved(data.hiddenBy)
-		return nil
-	}
-	if data.wrapped && strings.HasPrefix(strings.ToLower(amiType), "windows") {
-		data.text = asPowerShell(data.text)
-	}
-	// A line that is wholly unknown may do anything, but the keys on the other lines are still written.
-	if known := fillerLine.ReplaceAllString(data.text, ""); known != data.text {
-		data.text = known
-		r.unresolved(data.hiddenBy)
-	}
-	boot, err := userdata.Parse([]byte(data.text))
-	if err != nil {
-		r.unresolved(hiddenByUserData)
-		return err
-	}
-	for _, key := range slices.Sorted(maps.Keys(boot.Labels)) {
-		r.BootLabels = append(r.BootLabels, r.bootEntry(data, key, boot.Labels[key], false))
-	}
-	for _, key := range boot.UnknownLabels {
-		r.BootLabels = append(r.BootLabels, r.bootEntry(data, key, "", true))
-	}
-	for _, taint := range boot.Taints {
-		entry := r.bootEntry(data, taint.Key, taint.Value, false)
-		r.BootTaints = append(r.BootTaints, Taint{Entry: entry, Effect: bootText(string(taint.Effect), 0)})
-	}
-	for _, key := range boot.UnknownTaints {
-		entry := r.bootEntry(data, key, "", true)
-		r.BootTaints = append(r.BootTaints, Taint{Entry: entry, Effect: Text{Unresolved: true}})
-	}
-	return nil
-}
-
-var fillerLine = regexp.MustCompile(`(?m)^[ \t]*(?:` + filler + `[ \t]*)+$`)
-
-func bootText(text string, line int) Text {
-	text = strings.ReplaceAll(text, filler, asWritten("unknown"))
-	return Text{Value: text, Line: line, Set: true, Unresolved: placeholderSign.MatchString(text)}
-}
-
-func (r reader) bootEntry(data userData, key, value string, decidedAtBoot bool) Entry {
-	line := r.file.locate(data, key)
-	r.file.private[line] = true
-	e := Entry{Key: bootText(key, line), Value: bootText(value, line), FieldLine: data.fieldLine}
-	e.Key.Unresolved = e.Key.Unresolved || key == userdata.AnyKey
-	e.Value.Unresolved = e.Value.Unresolved || decidedAtBoot
-	switch {
-	case strings.Contains(key+value, filler) && data.hiddenBy != "":
-		r.unresolved(data.hiddenBy)
-	case decidedAtBoot:
-		r.unresolved(hiddenByUserData)
-	case e.Key.Unresolved || e.Value.Unresolved:
-		r.unresolved(hiddenByPlaceholder)
-	}
-	return e
 }
 
 // scalars appends the pieces of text that make up a value.
@@ -243,35 +159,4 @@ func scalars(n node, pieces []node) []node {
 		pieces = scalars(n.child(child), pieces)
 	}
 	return pieces
-}
-
-// locate finds the line on which user data sets a key. Encoded data shows none, and gets its field's line.
-func (f *File) locate(data userData, key string) int {
-	for _, needle := range []string{key + "=", key + `"`, key} {
-		for _, piece := range data.pieces {
-			offset := indexOutsideComments(piece.Value, needle)
-			switch trace := f.traces[piece.Node]; {
-			case offset < 0:
-			case trace != nil:
-				return trace.LineAt(offset)
-			case piece.Style&yaml.LiteralStyle != 0:
-				return piece.Line + 1 + strings.Count(piece.Value[:offset], "\n")
-			default:
-				return piece.Line
-			}
-		}
-	}
-	return data.fieldLine
-}
-
-// indexOutsideComments is strings.Index, passing over the lines that start with #.
-func indexOutsideComments(text, needle string) int {
-	offset := 0
-	for line := range strings.Lines(text) {
-		if i := strings.Index(line, needle); i >= 0 && !strings.HasPrefix(strings.TrimSpace(line), "#") {
-			return offset + i
-		}
-		offset += len(line)
-	}
-	return -1
 }
