@@ -61,7 +61,8 @@ func (c Call) Groups(instance *terraform.Instance) []Group {
 		in.key = terraform.NewString("", instance.Block.Line)
 		return in.groups(instance.Address, "")
 	}
-	return slices.Concat(c.groupsOf(instance, "eks_managed_node_group"), c.groupsOf(instance, "self_managed_node_group"))
+	managed := c.groupsOf(instance, "eks_managed_node_group")
+	return slices.Concat(managed, c.groupsOf(instance, "self_managed_node_group"))
 }
 
 func (c Call) groupsOf(instance *terraform.Instance, kind string) []Group {
@@ -177,7 +178,8 @@ func (in inputs) addedTags() *terraform.Value {
 		key := terraform.Concat(line, terraform.NewString(prefix, line), in.clusterName())
 		return terraform.Element{Key: key, Value: terraform.NewString("owned", line)}
 	}
-	return terraform.NewMap([]terraform.Element{in.nameTag(), tag("kubernetes.io/cluster/"), tag("k8s.io/cluster/")}, line)
+	tags := []terraform.Element{in.nameTag(), tag("kubernetes.io/cluster/"), tag("k8s.io/cluster/")}
+	return terraform.NewMap(tags, line)
 }
 
 // nameTag leaves out the value, which no rule concerns.

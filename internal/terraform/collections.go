@@ -243,7 +243,8 @@ func setProduct(s *scope, line int, lists []*Value) *Value {
 		for _, row := range rows {
 			for _, element := range list.elements {
 				items := append(slices.Clone(row.Value.elements), Element{Value: element.Value})
-				longer = append(longer, Element{Value: collection(List, items, "", line), Maybe: row.Maybe || element.Maybe})
+				maybe := row.Maybe || element.Maybe
+				longer = append(longer, Element{Value: collection(List, items, "", line), Maybe: maybe})
 			}
 		}
 		rows = longer

@@ -25,7 +25,8 @@ func (s *scope) locate(name *Value) (path string, allowed bool) {
 	target := identity(path)
 	holds := func(folder string) bool {
 		relative, err := filepath.Rel(folder, target)
-		return err == nil && filepath.IsLocal(relative) && !strings.HasPrefix(relative, ".git"+string(filepath.Separator))
+		isGitsOwn := strings.HasPrefix(filepath.ToSlash(relative), ".git/") // which may hold a token
+		return err == nil && filepath.IsLocal(relative) && !isGitsOwn
 	}
 	return path, slices.ContainsFunc(s.module.readable, holds) || holds(s.root.identity)
 }

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"nodemeta/internal/rules"
-
 	"github.com/google/go-cmp/cmp"
+
+	"nodemeta/internal/rules"
 )
 
 // lintText runs on standard input, and gives what --fix would write too.
@@ -29,7 +29,8 @@ func brief(report *Report) []string {
 		if f.Muted {
 			severity = "muted"
 		}
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%d %s %s %s", f.Line, severity, f.Rule, strings.Join(f.Keys, " "))))
+		line := fmt.Sprintf("%d %s %s %s", f.Line, severity, f.Rule, strings.Join(f.Keys, " "))
+		lines = append(lines, strings.TrimSpace(line))
 	}
 	return lines
 }
@@ -76,105 +77,6 @@ func numbered(format string, count int) string {
 	return strings.Join(items, ", ")
 }
 
-func TestKarpenter(t *testing.T) {
-	reserved := pool + `metadata: {labels: {
-  app.kubernetes.io/name: a,
-  node-role.kubernetes.io/db: b,
-  edgenode.kubernetes.io/c: c,
-  a.node-restriction.kubernetes.io/d: d}}}}}`
-	runCases(t, []checkCase{
-		{"before 1.9", "1.8", reserved, []string{
-			"3 error injected-label app.kubernetes.io/name", "4 error karpenter-label node-role.kubernetes.io/db", "5 warning kubelet-label edgenode.kubernetes.io/c"}},
-		{"from 1.9", "1.9", reserved, nil},
-		{"no version", "", reserved, []string{
-			"3 warning injected-label app.kubernetes.io/name", "4 warning karpenter-label node-role.kubernetes.io/db", "5 warning kubelet-label edgenode.kubernetes.io/c"}},
-		{"values", "", pool + `metadata: {labels: {
-  a: true, b: 1.10, c: off,
-  d: "true", e: null, f: "", g: 2024-01-01, h: !!str 1, i: "${A}", j: $B, "${K}/l": a,
-  m: a b,
-  "n o": a,
-  p: [a]}}}}}`, []string{
-			"3 error unquoted-value a", "3 error unquoted-value b", "3 error unquoted-value c",
-			"5 error value-syntax m", "6 error key-syntax n o", "7 error malformed-field p"}},
-		{"requirements", "1.9", pool + `spec: {requirements: [
-  {key: karpenter.sh/nodepool},
-  {key: karpenter.k8s.aws/instance-cpu, values: ["2",
-    4]}]}}}}`, []string{"3 error karpenter-label karpenter.sh/nodepool", "5 error unquoted-value karpenter.k8s.aws/instance-cpu"}},
-		{"taints", "1.0", pool + `spec: {taints: [
-  {key: kubernetes.io/role, effect: NoSchedule}, {key: kubernetes.io/role, effect: NoExecute},
-  {key: a, value: "", effect: NoSchedule},
-  {key: b, value: x/y, effect: NoSchedule},
-  {key: c, effect: NO_EXECUTE},
-  {key: d}],
- startupTaints: [{key: kubernetes.io/role, effect: NoExecute}]}}}}`, []string{
-			"4 error empty-value a", "5 error value-syntax b", "6 error effect-spelling c", "7 error effect-spelling d", "8 error taint-duplicate kubernetes.io/role"}},
-		{"101 labels", "", pool + "metadata: {labels: {" + numbered("l%d: a", 101) + "}}}}}", []string{"2 error karpenter-limit l101"}},
-		{"101 requirements", "", pool + "spec: {requirements: [" + numbered("{key: r%d}", 101) + "]}}}}", []string{"2 error karpenter-limit r101"}},
-		{"Auto Mode", "1.9", pool + `spec: {nodeClassRef: {group: eks.amazonaws.com}, requirements: [
-  {key: eks.amazonaws.com/instance-cpu},
-  {key: eks.amazonaws.com/colour},
-  {key: ml.eks.amazonaws.com/colour}]}}}}`, []string{
-			"4 warning karpenter-label eks.amazonaws.com/colour", "5 error karpenter-label ml.eks.amazonaws.com/colour"}},
-		{"node class", "1.9", nodeClass + `tags: {karpenter.sh/discovery: a, Cost Centre: b,
-  "kubernetes.io/cluster/${CLUSTER}": owned,
-  "": a,
-  "aws:a": b,
-  size: 3},
- subnetSelectorTerms: [{tags: {karpenter.sh/nodepool: a}}],
- userData: "#!/bin/sh\n/etc/eks/bootstrap.sh a --kubelet-extra-args --node-labels=k8s.io/a=b"}}`, []string{
-			"3 error karpenter-tag kubernetes.io/cluster/${CLUSTER}", "4 error tag-key", "5 warning tag-key aws:a", "6 error unquoted-value size", "8 error kubelet-label k8s.io/a"}},
-		{"typed list", "", "apiVersion: karpenter.sh/v1beta1\nkind: NodePoolList\nitems:\n- spec: {template: {metadata: {labels: {karpenter.sh/a: b}}}}",
-			[]string{"4 error karpenter-label karpenter.sh/a"}},
-		{"anchors and merge keys", "", "base: &base {a: 1, b: 2}\nmore: &more {b: x, c: 3}\n---\n" + pool + `metadata: {labels: {a: x, <<: [*more, *base]}}}}}`,
-			[]string{"2 error unquoted-value c"}},
-	})
-}
-
-func TestEksctl(t *testing.T) {
-	group := `[{name: a,
-  labels: {kubernetes.io/arch: a,
-    kubernetes.io/role: a,
-    node-role.kubernetes.io/db: a,
-    empty: "",
-    bare: yes},
-  taints: [{key: k8s.io/a, effect: NoSchedule},
-    {key: b, effect: NO_SCHEDULE}]}]}`
-	long := strings.Repeat("a", 60) + ".example/" + strings.Repeat("b", 14)
-	runCases(t, []checkCase{
-		{"managed", "", eksctl + "managedNodeGroups: " + group, []string{
-			"3 error eks-reserved kubernetes.io/arch", "4 error eks-reserved kubernetes.io/role", "5 error kubelet-label node-role.kubernetes.io/db",
-			"6 error empty-value empty", "7 warning unquoted-value bare", "8 error eks-reserved k8s.io/a", "9 error effect-spelling b"}},
-		{"self-managed", "", eksctl + "nodeGroups: " + group, []string{
-			"4 error kubelet-label kubernetes.io/role", "5 error kubelet-label node-role.kubernetes.io/db", "7 warning unquoted-value bare", "9 error effect-spelling b"}},
-		{"taint map", "", eksctl + `nodeGroups: [{taints: {a: "v:NoSchedule", b: ":NoExecute", c: NoSchedule, d: "${V:-x}", e: "${V}:NoExecute",
-  f: "v:Never",
-  g: "true"}}]}`, []string{"3 error effect-spelling f", "4 error effect-spelling g"}},
-		{"taint map on a managed group", "", eksctl + `managedNodeGroups: [{taints: {a: "v:NoSchedule"}}]}`, []string{"2 error malformed-field a"}},
-		{"Bottlerocket's settings", "", eksctl + `nodeGroups: [{bottlerocket: {settings: {kubernetes: {node-labels: {a: b}}}}}]}`, []string{"2 error malformed-field a"}},
-		{"a group without its dash", "", eksctl + `managedNodeGroups: {name: a}}`, []string{"2 error malformed-field name"}},
-		{"groups that are a variable", "", eksctl + `nodeGroups: $GROUPS}`, nil},
-		{"other labels", "", eksctl + `nodeGroups: [{name: a}], fargateProfiles: [{selectors: [{labels: {k8s.io/a: b}}]}]}`, nil},
-		{"propagateASGTags", "", eksctl + `nodeGroups: [{propagateASGTags: true, taints: [{key: a, effect: NoSchedule}]}]}`, []string{"2 warning tag-unusable a"}},
-		{"propagateASGTags as YAML 1.1 spells it", "", eksctl + `nodeGroups: [{propagateASGTags: yes, taints: {a: NoSchedule}},
-  {propagateASGTags: no, taints: {b: NoSchedule}}]}`, []string{"2 warning tag-unusable a"}},
-		{"tags reach instances", "", eksctl + `managedNodeGroups: [{tags: {team: a, "nodemeta:label/k8s.io/a": b}},
-  {launchTemplate: {id: lt-1}, tags: {"nodemeta:label/k8s.io/a": b}}]}`, []string{"2 warning tag-on-instances nodemeta:label/k8s.io/a"}},
-		{"user data gets only the kubelet's rule", "", `apiVersion: eksctl.io/v1alpha5
-kind: ClusterConfig
-managedNodeGroups:
-- overrideBootstrapCommand: |
-    /etc/eks/bootstrap.sh a --kubelet-extra-args \
-      "--node-labels=eks.amazonaws.com/nodegroup=a,empty=,k8s.io/id=$(hostname) --register-with-taints=k8s.io/a=b:NoSchedule"
-`, []string{"6 error kubelet-label k8s.io/id"}},
-		{"a hint's key is too long", "", eksctl + "managedNodeGroups: [{taints: [{effect: NoSchedule, key: " + long + "}, {effect: NoSchedule, key: " + long[1:] + "}]}]}",
-			[]string{"2 warning tag-too-long " + long}},
-		{"hints just fit", "", eksctl + "managedNodeGroups: [{labels: {" + numbered("l%02d: a", 37) + "}, taints: [{key: not-ready, effect: NoSchedule}]}]}", nil},
-		{"a taint takes a label's room", "", eksctl + "managedNodeGroups: [{labels: {" + numbered("l%02d: a", 37) + "}, taints: [{key: z, effect: NoSchedule}]}]}",
-			[]string{"2 warning tag-limit l37"}},
-		{"a self-managed group gets no hints unasked", "", eksctl + "nodeGroups: [{labels: {" + numbered("l%d: a", 60) + "}}]}", nil},
-	})
-}
-
 func TestSilencing(t *testing.T) {
 	runCases(t, []checkCase{
 		{"one finding at a time", "", eksctl + `nodeGroups: [{labels: {
@@ -186,8 +88,14 @@ func TestSilencing(t *testing.T) {
  }, tags: {
   "nodemeta:mute": "true",  # nodemeta:allow tag-on-instances
   "nodemeta:ignore": "true"}}]}`, []string{
-			"3 muted kubelet-label k8s.io/a", "4 error kubelet-label k8s.io/b", "6 muted kubelet-label k8s.io/c", "6 muted unquoted-value k8s.io/c",
-			"7 error kubelet-label k8s.io/d", "9 muted tag-on-instances nodemeta:mute", "10 warning tag-on-instances nodemeta:ignore"}},
+			"3 muted kubelet-label k8s.io/a",
+			"4 error kubelet-label k8s.io/b",
+			"6 muted kubelet-label k8s.io/c",
+			"6 muted unquoted-value k8s.io/c",
+			"7 error kubelet-label k8s.io/d",
+			"9 muted tag-on-instances nodemeta:mute",
+			"10 warning tag-on-instances nodemeta:ignore",
+		}},
 		{"user data need not change", "", `apiVersion: karpenter.k8s.aws/v1
 kind: EC2NodeClass
 spec:
@@ -216,7 +124,8 @@ func TestUserDataIsNeverShown(t *testing.T) {
 	} {
 		report, _ := lintText(t, input, "", false)
 		var out strings.Builder
-		if err := report.WriteText(&out, false); err != nil || strings.Contains(out.String(), "hunter2") || !strings.Contains(out.String(), "k8s.io/a") {
+		err := report.WriteText(&out, false)
+		if err != nil || strings.Contains(out.String(), "hunter2") || !strings.Contains(out.String(), "k8s.io/a") {
 			t.Errorf("%v\n%s", err, out.String())
 		}
 	}

@@ -139,8 +139,9 @@ func (c *checker) bootTaints() {
 	for _, taint := range c.resource.Taints {
 		if !taint.Startup && !taint.Key.Unresolved && hintset.BootTaints.Match(taint.Key.Value) {
 			c.report(rules.LastingBootTaint, taint.Entry,
-				fmt.Sprintf("The taint %s looks like one that is removed once a node is ready. Under taints, Karpenter "+
-					"launches no node for a pod that does not tolerate it.", finding.Quote(taint.Key.Value)),
+				fmt.Sprintf("The taint %s looks like one that is removed once a node is ready. "+
+					"Under taints, Karpenter launches no node for a pod that does not tolerate it.",
+					finding.Quote(taint.Key.Value)),
 				"Move it to startupTaints.")
 		}
 	}

@@ -10,7 +10,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"nodemeta/internal/blueprint"
+	"nodemeta/internal/forecast"
 	"nodemeta/internal/rules"
+	"nodemeta/shared/declared"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/userdata"
 )
@@ -113,7 +115,8 @@ func (r reader) addBootFaults(data userData, boot userdata.Node) {
 			return taint.Key == key && taint.Effect.Strictness() == 0
 		})
 	}
-	for _, fatal := range boot.Fatal {
+	node := forecast.Of(blueprint.Group{Machines: []blueprint.Machine{{Boot: boot}}}, declared.Set{})
+	for _, fatal := range node.Fatal {
 		switch {
 		case len(fatal.Keys) == 0:
 			add(rules.UserDataFatal, data.fieldLine, fatal.Problem, fatal.Fix)
@@ -121,7 +124,7 @@ func (r reader) addBootFaults(data userData, boot userdata.Node) {
 			add(rules.UserDataFatal, r.file.locate(data, fatal.Keys[0]), fatal.Problem, fatal.Fix, fatal.Keys...)
 		}
 	}
-	if boot.IgnoredBootstrap {
+	if node.IgnoredBootstrap {
 		add(rules.UserDataIgnored, r.file.locate(data, "bootstrap.sh"),
 			"The user data configures bootstrap.sh, which this system does not run. "+
 				"Its labels, taints and pod limit never reach the node.",

@@ -21,7 +21,8 @@ func TestValues(t *testing.T) {
 		`!If [Large, a, b]`:               {Value: "${Fn::If}", Unresolved: true},
 		`"{{resolve:ssm:/cluster/team}}"`: {Value: "{{resolve:ssm:/cluster/team}}", Unresolved: true},
 	} {
-		file, err := Read(strings.NewReader("Resources:\n  Nodes:\n    Type: AWS::EKS::Nodegroup\n    Properties:\n      Labels:\n        key: "+source), false)
+		const group = "Resources:\n  Nodes:\n    Type: AWS::EKS::Nodegroup\n    Properties:\n      Labels:\n"
+		file, err := Read(strings.NewReader(group+"        key: "+source), false)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -33,7 +34,8 @@ func TestValues(t *testing.T) {
 }
 
 func TestDocuments(t *testing.T) {
-	const pool = `{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "spec": {"template": {"metadata": {"labels": {"a": "b"}}}}}`
+	const pool = `{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", ` +
+		`"spec": {"template": {"metadata": {"labels": {"a": "b"}}}}}`
 	for source, want := range map[string][]int{
 		"":                                      nil,
 		"# nothing\n---\n...\n":                 nil,

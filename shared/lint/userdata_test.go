@@ -1,0 +1,35 @@
+package lint
+
+import "testing"
+
+func TestUserDataIsReadForItsSystem(t *testing.T) {
+	class := func(image, data string) string { return nodeClass + image + ", userData: " + data + "}}" }
+	script := func(flags string) string {
+		return `"#!/bin/bash\n/etc/eks/bootstrap.sh a --kubelet-extra-args '` + flags + `'"`
+	}
+	nodeConfig := func(flag string) string {
+		return `"apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: {kubelet: {flags: ['` + flag + `']}}"`
+	}
+	const al2, al2023 = "amiFamily: AL2", "amiSelectorTerms: [{alias: al2023@latest}]"
+	runCases(t, []checkCase{
+		{"bootstrap.sh on AL2", "", class(al2, script("--node-labels=k8s.io/a=b")),
+			[]string{"2 error kubelet-label k8s.io/a"}},
+		{"bootstrap.sh on AL2023", "", class(al2023, script("--node-labels=k8s.io/a=b")),
+			[]string{"2 warning userdata-ignored"}},
+		{"a misspelt effect is reported once", "", class(al2, script("--register-with-taints=a=b:NO_SCHEDULE")),
+			[]string{"2 error effect-spelling a"}},
+		{"a command in a NodeConfig", "", class(al2023, nodeConfig("--node-labels=id=$(hostname)")),
+			[]string{"2 error userdata-fatal id"}},
+		{"a Bottlerocket key with no quotes", "",
+			class("amiFamily: Bottlerocket", `"[settings.kubernetes.node-labels]\nexample.com/a = 'b'"`),
+			[]string{"2 error userdata-fatal example.com/a"}},
+		{"a template takes the system of its group", "", `Resources:
+  Launch:
+    Type: AWS::EC2::LaunchTemplate
+    Properties: {LaunchTemplateData: {UserData: ` + script("--node-labels=a=b") + `}}
+  Nodes:
+    Type: AWS::EKS::Nodegroup
+    Properties: {AmiType: AL2023_ARM_64_STANDARD, LaunchTemplate: {Id: !Ref Launch}}`,
+			[]string{"4 warning userdata-ignored"}},
+	})
+}
