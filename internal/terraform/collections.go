@@ -142,40 +142,48 @@ func length(s *scope, line int, arguments []*Value) *Value {
 	}
 }
 
-// mapElements makes a list with one item for each element of a collection that pick accepts.
-func (s *scope) mapElements(v *Value, line int, pick func(Element) (*Value, bool)) *Value {
+// mapElements makes a list of the items that pick gives for the elements of a collection.
+func (s *scope) mapElements(v *Value, line int, pick func(Element) (item Element, keep bool)) *Value {
 	if !v.isCollection() || !s.spend(len(v.elements), line) {
 		return s.notACollection(v, line)
 	}
 	var items []Element
 	for _, element := range v.elements {
-		if item, ok := pick(element); ok {
-			items = append(items, Element{Value: item, Maybe: element.Maybe})
+		if item, keep := pick(element); keep {
+			item.Maybe = item.Maybe || element.Maybe
+			items = append(items, item)
 		}
 	}
 	return collection(List, items, v.hiddenBy, line)
 }
 
 func keys(s *scope, line int, arguments []*Value) *Value {
-	return s.mapElements(arguments[0], line, func(e Element) (*Value, bool) { return e.Key, true })
+	return s.mapElements(arguments[0], line, func(e Element) (Element, bool) { return Element{Value: e.Key}, true })
 }
 
 func values(s *scope, line int, arguments []*Value) *Value {
-	return s.mapElements(arguments[0], line, func(e Element) (*Value, bool) { return e.Value, true })
+	return s.mapElements(arguments[0], line, func(e Element) (Element, bool) { return Element{Value: e.Value}, true })
 }
 
 func compact(s *scope, line int, arguments []*Value) *Value {
-	return s.mapElements(arguments[0], line, func(e Element) (*Value, bool) { return e.Value, !e.Value.IsEmpty() })
+	return s.mapElements(arguments[0], line, func(e Element) (Element, bool) {
+		return Element{Value: e.Value, Maybe: !e.Value.isCertainlySet()}, !e.Value.IsEmpty()
+	})
 }
 
+// distinct keeps an item as one that may be absent if it may repeat an earlier one.
 func distinct(s *scope, line int, arguments []*Value) *Value {
 	s.spend(arguments[0].weight(), line)
 	seen := map[string]bool{}
-	return s.mapElements(arguments[0], line, func(e Element) (*Value, bool) {
+	isFirst, followsUnknown := true, false
+	return s.mapElements(arguments[0], line, func(e Element) (Element, bool) {
+		isUnknown := e.Value.firstUnknown() != ""
+		item := Element{Value: e.Value, Maybe: followsUnknown || isUnknown && !isFirst}
 		spelling := fingerprint(e.Value)
-		isNew := !seen[spelling]
-		seen[spelling] = true
-		return e.Value, isNew
+		isNew := isUnknown || !seen[spelling]
+		seen[spelling] = seen[spelling] || !e.Maybe
+		isFirst, followsUnknown = false, followsUnknown || isUnknown || e.Maybe
+		return item, isNew
 	})
 }
 
@@ -201,6 +209,7 @@ func toSet(v *Value) *Value {
 	}
 	set := collection(List, elements, v.hiddenBy, v.line)
 	set.isSet = true
+	set.uncertain = set.uncertain || v.firstUnknown() != "" // an unknown item may repeat another
 	return set
 }
 
@@ -322,6 +331,7 @@ func coalesceList(s *scope, line int, arguments []*Value) *Value {
 }
 
 // join writes a gap for each item that is unknown or may be absent.
+// One more gap, at the end, stands for the items that an unknown may add anywhere.
 func join(s *scope, line int, arguments []*Value) *Value {
 	separator, list := arguments[0], concatFunction(s, line, arguments[1:])
 	if list.Kind() != List {

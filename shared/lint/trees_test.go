@@ -1,0 +1,104 @@
+package lint
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+)
+
+// wantComment marks a line with what is expected there: "SEVERITY RULE KEYS", "note TEXT" or "failure TEXT".
+// For a note or a failure, the text is the start of the message.
+var wantComment = regexp.MustCompile(`# want: (.*)`)
+
+// Each archive in testdata is a synthetic repository. Lines of its opening comment that start with "summary: " or
+// "remark: " give the start of the summary, and the notes and failures that have no line.
+// Nothing in it that holds the word hunter2 may reach the report.
+func TestRepositories(t *testing.T) {
+	archives, _ := filepath.Glob("testdata/*.txtar")
+	if len(archives) == 0 {
+		t.Fatal("there are no archives")
+	}
+	for _, path := range archives {
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, form := range []string{"plain", "CRLF", "BOM", "UTF-16LE"} {
+			t.Run(filepath.Base(path)+"/"+form, func(t *testing.T) {
+				t.Chdir(t.TempDir())
+				for _, file := range archive.Files {
+					writeFile(t, file.Name, savedAs(t, string(file.Data))[form])
+				}
+				checkRepository(t, archive, Run([]string{"."}, Options{}))
+			})
+		}
+	}
+}
+
+func writeFile(t *testing.T, path, content string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func checkRepository(t *testing.T, archive *txtar.Archive, report *Report) {
+	t.Helper()
+	var want []string
+	for line := range strings.Lines(string(archive.Comment)) {
+		line = strings.TrimSpace(line)
+		if summary, ok := strings.CutPrefix(line, "summary: "); ok && !strings.HasPrefix(report.Totals(), summary) {
+			t.Errorf("the summary is %q, want %q", report.Totals(), summary)
+		}
+		if remark, ok := strings.CutPrefix(line, "remark: "); ok {
+			want = append(want, remark)
+		}
+	}
+	for _, file := range archive.Files {
+		for i, line := range strings.Split(string(file.Data), "\n") {
+			if comment := wantComment.FindStringSubmatch(line); comment != nil {
+				for expected := range strings.SplitSeq(comment[1], "; ") {
+					want = append(want, fmt.Sprintf("%s:%d %s", file.Name, i+1, expected))
+				}
+			}
+		}
+	}
+
+	var got []string
+	for i, line := range brief(report) {
+		got = append(got, filepath.ToSlash(report.Findings[i].File)+":"+line)
+	}
+	for kind, remarks := range map[string][]Remark{"note": report.Notes, "failure": report.Failures} {
+		for _, remark := range remarks {
+			line := place(filepath.ToSlash(remark.File), remark.Line) + " " + kind + " " + remark.Message
+			if i := slices.IndexFunc(want, func(start string) bool { return strings.HasPrefix(line, start) }); i >= 0 {
+				line = want[i]
+			}
+			got = append(got, line)
+		}
+	}
+	slices.Sort(want)
+	slices.Sort(got)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+
+	var shown strings.Builder
+	if err := report.WriteText(&shown, false); err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprint(&shown, report.Findings, report.Notes, report.Failures, report.Groups.HiddenBy)
+	if strings.Contains(shown.String(), "hunter2") {
+		t.Errorf("a secret is shown:\n%s", shown.String())
+	}
+}
