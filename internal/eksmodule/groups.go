@@ -127,7 +127,7 @@ func (in inputs) groups(address, hiddenBy string) []Group {
 	}
 
 	if in.managed {
-		g.Labels, g.Taints = in.get("labels"), in.get("taints")
+		g.Labels, g.Taints = in.ownOrDefault("labels"), in.ownOrDefault("taints")
 	} else if !isOff(in.get("create_autoscaling_group")) {
 		g.Tags = terraform.Merge(line, in.addedTags(), g.Tags)
 		g.GroupOnlyTags = in.get("autoscaling_group_tags")
@@ -135,6 +135,16 @@ func (in inputs) groups(address, hiddenBy string) []Group {
 		return nil
 	}
 	return []Group{g}
+}
+
+// ownOrDefault is get, except that it gives the default where it is not known whether the group has its own.
+// A refused key is a fault in the default too.
+func (in inputs) ownOrDefault(name string) *terraform.Value {
+	own := in.get(name)
+	if own.Kind() == terraform.Unknown && in.own.Kind() == terraform.Unknown {
+		return cmp.Or(in.defaults.Get(name), own)
+	}
+	return own
 }
 
 func onlyUnknown(v *terraform.Value) *terraform.Value {

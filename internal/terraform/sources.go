@@ -175,8 +175,15 @@ func (s *Sources) parse(f *file, parser func(text []byte) hcl.Diagnostics) bool 
 	return false
 }
 
+var spacedHeredoc = regexp.MustCompile(`(?m)[=(][ \t]*<<-?\w+[ \t]+$`)
+
 // explain words the parser's error with the file's own line numbers.
 func (s *Sources) explain(diagnostic *hcl.Diagnostic, f *file) (line int, problem string) {
+	// The parser's own error for this is somewhere in the heredoc's text.
+	if at := spacedHeredoc.FindStringIndex(f.text); at != nil {
+		line = 1 + strings.Count(f.text[:at[0]], "\n")
+		return line, "not valid Terraform: remove the space after the word that opens the heredoc"
+	}
 	otherPlace := regexp.MustCompile(regexp.QuoteMeta(f.path) + `:(\d+),[\d,-]*\d`)
 	detail := otherPlace.ReplaceAllStringFunc(diagnostic.Detail, func(place string) string {
 		line, _ := strconv.Atoi(otherPlace.FindStringSubmatch(place)[1])

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -114,15 +115,19 @@ func (r *run) passesOver(path string, file *manifest.File, err error) bool {
 	case errors.Is(err, fs.ErrNotExist):
 		r.note(path, 0, "this link leads nowhere")
 		return true
-	case len(file.Resources) > 0 && !isSyntax, err != nil && !isSyntax:
+	case err == nil:
+		// A template that defines no node needs no advice on how to render it.
+		hasOnlyNotes := len(file.Resources) == 0 && len(file.Notes) > 0
+		return hasOnlyNotes && manifest.IsTemplate(text) && !manifest.MayDefineNodes(text)
+	case !isSyntax:
 		return false
-	case len(file.Resources) == 0 && !manifest.MayDefineNodes(text):
-		return isSyntax || len(file.Notes) > 0 && manifest.IsTemplate(text)
-	case isSyntax && manifest.IsTemplate(text) && isInChart(path):
+	case !manifest.MayDefineNodes(text):
+		return true
+	case manifest.IsTemplate(text) && isInChart(path):
 		r.note(path, 0, "this Helm template may define nodes, so check its output: "+
 			"helm template CHART | nodemeta lint -")
 		return true
-	case isSyntax && terraformDirective.Match(text):
+	case terraformDirective.Match(bytes.ReplaceAll(text, []byte{0}, nil)): // UTF-16 too
 		r.note(path, 0, "this Terraform template may define nodes, and no module that was checked renders it")
 		return true
 	}
@@ -143,5 +148,9 @@ func isInChart(path string) bool {
 }
 
 func (r *run) note(path string, line int, message string) {
-	r.report.Notes = append(r.report.Notes, Remark{path, line, message})
+	// Root modules that share a module give its notes again.
+	if note := (Remark{path, line, message}); !r.noted[note] && !r.excluded(path) {
+		r.noted[note] = true
+		r.report.Notes = append(r.report.Notes, note)
+	}
 }

@@ -32,10 +32,10 @@ type Options struct {
 // Run checks files and folders. What cannot be read is listed in the report, and the rest is still checked.
 func Run(paths []string, options Options) *Report {
 	r := &run{
-		Options: options,
-		report:  &Report{Failures: []Remark{}, Notes: []Remark{}, excerpts: map[string]string{}},
-		listed:  map[string]*input{},
-
+		Options:      options,
+		report:       &Report{Failures: []Remark{}, Notes: []Remark{}, excerpts: map[string]string{}},
+		noted:        map[Remark]bool{},
+		listed:       map[string]*input{},
 		namedFolders: map[string]bool{},
 	}
 	for _, path := range paths {
@@ -60,6 +60,7 @@ func Run(paths []string, options Options) *Report {
 type run struct {
 	Options
 	report *Report
+	noted  map[Remark]bool
 
 	files   []*input
 	listed  map[string]*input // by absolute path
@@ -115,9 +116,7 @@ func (r *run) read(path string) (*manifest.File, error) {
 // collect adds the outcome for one file, or for one Terraform root module, to the report.
 func (r *run) collect(result *checker) {
 	for _, note := range result.notes {
-		if !r.excluded(note.File) {
-			r.report.Notes = append(r.report.Notes, note)
-		}
+		r.note(note.File, note.Line, note.Message)
 	}
 	for _, f := range result.findings {
 		if !r.excluded(f.File) {

@@ -32,7 +32,7 @@ func (r *run) checkTerraform() {
 		switch {
 		case r.excluded(fault.Path):
 		case fault.Encrypted:
-			r.report.Notes = append(r.report.Notes, remark)
+			r.note(fault.Path, fault.Line, fault.Problem)
 		case fault.Text != "" && !r.concernsNodes(fault, &sources):
 			r.note(fault.Path, fault.Line, "passed over, since it shows no sign of nodes; "+fault.Problem)
 		case !slices.Contains(r.report.Failures, remark):

@@ -102,3 +102,43 @@ func checkRepository(t *testing.T, archive *txtar.Archive, report *Report) {
 		t.Errorf("a secret is shown:\n%s", shown.String())
 	}
 }
+
+// Terraform would refuse most of these. lint leaves that to it, and still judges the rest.
+func TestArgumentsOfAnyType(t *testing.T) {
+	const source = `
+resource "aws_eks_node_group" "judged" { labels = { "k8s.io/a" = "b" } }
+resource "aws_ec2_instance_metadata_defaults" "a" { instance_metadata_tags = @ }
+resource "aws_eks_node_group" "a" { ARGUMENTS }
+resource "aws_autoscaling_group" "a" { ARGUMENTS }
+resource "aws_launch_template" "a" { ARGUMENTS }
+resource "aws_instance" "a" { for_each = @ }
+resource "aws_autoscaling_group_tag" "a" { count = @ }
+resource "kubectl_manifest" "a" { yaml_body = @ }
+resource "kubernetes_manifest" "a" {
+  manifest = { apiVersion = "karpenter.sh/v1", kind = "NodePool", spec = { template = { spec = { taints = @ } } } }
+}
+module "eks" {
+  source                          = "terraform-aws-modules/eks/aws"
+  eks_managed_node_group_defaults = @
+  eks_managed_node_groups         = { a = @, b = { ARGUMENTS }, c = { bootstrap_extra_args = @, taints = @ } }
+  self_managed_node_groups        = @
+}
+module "group" {
+  source                  = "terraform-aws-modules/eks/aws//modules/self-managed-node-group"
+  cloudinit_pre_nodeadm   = @
+  user_data_template_path = @
+}`
+	arguments := "\n"
+	for name := range strings.FieldsSeq("labels taint tag tags launch_template launch_configuration ami_type " +
+		"mixed_instances_policy metadata_options tag_specifications user_data name") {
+		arguments += name + " = @\n"
+	}
+	for _, value := range []string{`null`, `var.u`, `"a"`, `1`, `[]`, `[null, [], "a"]`, `{ a = null, key = {} }`} {
+		t.Chdir(t.TempDir())
+		writeFile(t, "main.tf", strings.ReplaceAll(strings.ReplaceAll(source, "ARGUMENTS", arguments), "@", value))
+		report := Run([]string{"."}, Options{})
+		if !slices.Contains(brief(report), "2 error eks-reserved k8s.io/a") || len(report.Failures) > 0 {
+			t.Errorf("%s: %v %v", value, brief(report), report.Failures)
+		}
+	}
+}
