@@ -57,11 +57,11 @@ func measureLint(r results) {
 	ours, theirs := median(source.times), median(tflint.times)
 	r.add(fmt.Sprintf("lint against tflint, %d resources", fewResources),
 		fmt.Sprintf("%.2f s against %.2f s", ours.Seconds(), theirs.Seconds()), "no slower", ours <= theirs)
-	addGrowth(r, "source", source, moreSource)
-	addGrowth(r, "a plan", plan, morePlan)
+	addLintGrowth(r, "source", source, moreSource)
+	addLintGrowth(r, "a plan", plan, morePlan)
 }
 
-func addGrowth(r results, input string, few, many *timedCommand) {
+func addLintGrowth(r results, input string, few, many *timedCommand) {
 	const most = 12
 	what := fmt.Sprintf("lint on %s, %d to %d resources: ", input, fewResources, manyResources)
 	before, after := median(few.times), median(many.times)

@@ -26,7 +26,7 @@ type Group struct {
 
 	// Template is the launch template that the module makes, if it certainly makes one.
 	Template *Template
-	// OtherTemplate is the id or name of a launch template that the caller made.
+	// OtherTemplate is the id or name of a launch template that the caller made, or the unknown that decides.
 	OtherTemplate *terraform.Value
 
 	// Ignored lists the inputs that have no effect.
@@ -96,7 +96,7 @@ func isOff(v *terraform.Value) bool { return v.Text() == "false" }
 // groups gives the one group, or none if it is switched off.
 func (in inputs) groups(address, hiddenBy string) []Group {
 	// The defaults have no say over create.
-	if isOff(in.own.Get("create")) {
+	if isOff(in.own.Get("create")) || !in.managed && isOff(in.get("create_autoscaling_group")) {
 		return nil
 	}
 	line := in.key.Line()
@@ -116,8 +116,10 @@ func (in inputs) groups(address, hiddenBy string) []Group {
 
 	switch creates, uses := in.get("create_launch_template"), in.usesTemplate(); {
 	case isOff(uses):
-	case creates.HasGaps() || uses.HasGaps():
-		g.OtherTemplate = cmp.Or(onlyUnknown(creates), uses)
+	case uses.HasGaps():
+		g.OtherTemplate = uses
+	case creates.HasGaps():
+		g.OtherTemplate = creates
 	case isOff(creates) && in.Major == 18:
 		g.OtherTemplate = in.templateName()
 	case isOff(creates):
@@ -128,11 +130,9 @@ func (in inputs) groups(address, hiddenBy string) []Group {
 
 	if in.managed {
 		g.Labels, g.Taints = in.ownOrDefault("labels"), in.ownOrDefault("taints")
-	} else if !isOff(in.get("create_autoscaling_group")) {
+	} else {
 		g.Tags = terraform.Merge(line, in.addedTags(), g.Tags)
 		g.GroupOnlyTags = in.get("autoscaling_group_tags")
-	} else {
-		return nil
 	}
 	return []Group{g}
 }
@@ -145,13 +145,6 @@ func (in inputs) ownOrDefault(name string) *terraform.Value {
 		return cmp.Or(in.defaults.Get(name), own)
 	}
 	return own
-}
-
-func onlyUnknown(v *terraform.Value) *terraform.Value {
-	if v.HasGaps() {
-		return v
-	}
-	return nil
 }
 
 // usesTemplate is the switch by which a managed group can launch from EKS's own template. It is null if there is none.

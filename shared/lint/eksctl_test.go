@@ -104,6 +104,8 @@ func TestEksctlOverrides(t *testing.T) {
 		{"it writes both out", "",
 			passing("nodeGroups", "--node-labels=team=a --register-with-taints=gpu=:NoSchedule"), nil},
 		{"EKS applies a managed group's", "", passing("managedNodeGroups", "--max-pods=20"), nil},
+		{"a leftover on AL2023", "", override("nodeGroups", "AmazonLinux2023", "/etc/eks/bootstrap.sh prod"),
+			[]string{"8 warning userdata-ignored"}},
 		{"a NodeConfig", "", override("nodeGroups", "AmazonLinux2023",
 			"apiVersion: node.eks.aws/v1alpha1", "kind: NodeConfig",
 			"spec: {kubelet: {flags: [--node-labels=k8s.io/a=b]}}"),

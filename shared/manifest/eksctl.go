@@ -97,7 +97,9 @@ var bootstrapCall = regexp.MustCompile(`(?m)^[^#\n]*/etc/eks/bootstrap\.sh\s`)
 // checkOverride finds the labels and taints of a self-managed group that its own call of bootstrap.sh leaves out.
 func (r reader) checkOverride(field pair) {
 	script := render(field.value, asFiller)
-	if !bootstrapCall.MatchString(script + "\n") {
+	// On other systems eksctl passes the labels and taints itself.
+	usesBootstrap := slices.Contains([]userdata.System{userdata.AnySystem, userdata.AL2System}, systemOf(r.AMIType))
+	if !usesBootstrap || !bootstrapCall.MatchString(script+"\n") {
 		return
 	}
 	boot, err := userdata.Parse([]byte(helperCall.ReplaceAllLiteralString(script, helperVariables)))
