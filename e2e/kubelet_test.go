@@ -20,38 +20,12 @@ func kubeletKeys(count int) []string {
 	keys := make([]string, count)
 	for i := range keys {
 		domain := pick("", "", "", "", "a.", "a", "A.") +
-			pick(
-				"",
-				"",
-				"node.",
-				"kubelet.",
-				"beta.",
-				"topology.",
-				"failure-domain.beta.",
-				"node-role.",
-				"node-restriction.",
-			) +
-			pick(
-				"kubernetes.io",
-				"kubernetes.io",
-				"kubernetes.io",
-				"k8s.io",
-				"kubernetes.io.example",
-				"eks.amazonaws.com",
-			)
-		keys[i] = domain + pick(
-			"/os",
-			"/arch",
-			"/hostname",
-			"/zone",
-			"/region",
-			"/instance-type",
-			"/pool",
-			"/Pool_1",
-			"",
-			"/a/b",
-			"/-a",
-		)
+			pick("", "", "node.", "kubelet.", "beta.", "topology.", "failure-domain.beta.", "node-role.",
+				"node-restriction.") +
+			pick("kubernetes.io", "kubernetes.io", "kubernetes.io", "k8s.io", "kubernetes.io.example",
+				"eks.amazonaws.com")
+		keys[i] = domain + pick("/os", "/arch", "/hostname", "/zone", "/region", "/instance-type", "/pool", "/Pool_1",
+			"", "/a/b", "/-a")
 	}
 	return keys
 }
@@ -61,12 +35,8 @@ func kubeletKeys(count int) []string {
 func kubeletTakes(t *testing.T, kubelet, key string) bool {
 	t.Helper()
 	missing := filepath.Join(t.TempDir(), "missing.yaml")
-	output, err := exec.CommandContext(
-		t.Context(),
-		kubelet,
-		"--config="+missing,
-		"--node-labels="+key+"=v",
-	).CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), kubelet, "--config="+missing,
+		"--node-labels="+key+"=v").CombinedOutput()
 	switch {
 	case strings.Contains(string(output), "failed to validate kubelet flags"):
 		return false
@@ -90,10 +60,7 @@ func TestKubeletAgreesOnLabelKeys(t *testing.T) {
 		}
 	}
 	if verdicts[true] < 30 || verdicts[false] < 30 {
-		t.Errorf(
-			"the keys are too one-sided to compare the rules: %d taken, %d refused",
-			verdicts[true],
-			verdicts[false],
-		)
+		t.Errorf("the keys are too one-sided to compare the rules: %d taken, %d refused", verdicts[true],
+			verdicts[false])
 	}
 }

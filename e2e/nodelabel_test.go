@@ -40,34 +40,18 @@ func authenticate(w http.ResponseWriter, r *http.Request) {
 		user, group = "nodelabel", "nodemeta"
 	}
 	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(
-		w,
+	fmt.Fprintf(w,
 		`{"apiVersion": "authentication.k8s.io/v1", "kind": "TokenReview", "status": {"authenticated": %t, "user": {"username": %q, "groups": [%q]}}}`,
-		group != "",
-		user,
-		group,
-	)
+		group != "", user, group)
 }
 
 // startCluster runs kube-apiserver with NodeRestriction, makes it the cluster "prod", and gives kubectl's arguments for
 // it.
 func startCluster(t *testing.T, a *account) (connection []string) {
 	folder, etcd, address := t.TempDir(), loopback.Address(), loopback.Address()
-	serve(
-		t,
-		etcd,
-		a.env,
-		"etcd",
-		"--data-dir",
-		filepath.Join(folder, "etcd"),
-		"--listen-client-urls",
-		"http://"+etcd,
-		"--advertise-client-urls",
-		"http://"+etcd,
-		"--listen-peer-urls",
-		"http://"+loopback.Address(),
-		"--unsafe-no-fsync",
-	)
+	serve(t, etcd, a.env, "etcd", "--data-dir", filepath.Join(folder, "etcd"), "--listen-client-urls", "http://"+etcd,
+		"--advertise-client-urls", "http://"+etcd, "--listen-peer-urls", "http://"+loopback.Address(),
+		"--unsafe-no-fsync")
 	webhook := httptest.NewServer(http.HandlerFunc(authenticate))
 	t.Cleanup(webhook.Close)
 	hook := write(t, folder, "webhook", fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "c",
@@ -75,26 +59,12 @@ func startCluster(t *testing.T, a *account) (connection []string) {
 	host, port, _ := net.SplitHostPort(address)
 	key, certificate := filepath.Join(folder, "key"), filepath.Join(folder, "apiserver.crt")
 	run(t, a.env, 0, "openssl", "genrsa", "-out", key, "2048")
-	serve(
-		t,
-		address,
-		a.env,
-		"kube-apiserver",
-		"--etcd-servers=http://"+etcd,
-		"--bind-address="+host,
-		"--advertise-address="+host,
-		"--secure-port="+port,
-		"--cert-dir="+folder,
-		"--authorization-mode=Node,RBAC",
-		"--enable-admission-plugins=NodeRestriction",
-		"--endpoint-reconciler-type=none",
-		"--service-cluster-ip-range=10.0.0.0/24",
-		"--authentication-token-webhook-config-file="+hook,
-		"--authentication-token-webhook-version=v1",
-		"--service-account-issuer=test",
-		"--service-account-key-file="+key,
-		"--service-account-signing-key-file="+key,
-	)
+	serve(t, address, a.env, "kube-apiserver", "--etcd-servers=http://"+etcd, "--bind-address="+host,
+		"--advertise-address="+host, "--secure-port="+port, "--cert-dir="+folder, "--authorization-mode=Node,RBAC",
+		"--enable-admission-plugins=NodeRestriction", "--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=10.0.0.0/24", "--authentication-token-webhook-config-file="+hook,
+		"--authentication-token-webhook-version=v1", "--service-account-issuer=test", "--service-account-key-file="+key,
+		"--service-account-signing-key-file="+key)
 
 	connection = []string{
 		"--kubeconfig",
@@ -113,11 +83,8 @@ func startCluster(t *testing.T, a *account) (connection []string) {
 	must(t, err)
 	a.answers.Store(
 		"/clusters/prod$",
-		fmt.Sprintf(
-			`{"cluster": {"endpoint": "https://%s", "certificateAuthority": {"data": %q}}}`,
-			address,
-			base64.StdEncoding.EncodeToString(authority),
-		),
+		fmt.Sprintf(`{"cluster": {"endpoint": "https://%s", "certificateAuthority": {"data": %q}}}`, address,
+			base64.StdEncoding.EncodeToString(authority)),
 	)
 	return connection
 }
@@ -134,16 +101,11 @@ func eventually(t *testing.T, done func() bool) {
 func TestNodeLabelOnARealAPIServer(t *testing.T) {
 	const role = "node-role.kubernetes.io/web"
 	a := newAccount(t)
-	a.addGroup(
-		"web",
-		"1",
-		"{}",
-		"Key=nodemeta:label/"+role+",Value=true Key=nodemeta:taint/k8s.io/dedicated,Value=web:NoSchedule",
-	)
+	a.addGroup("web", "1", "{}",
+		"Key=nodemeta:label/"+role+",Value=true Key=nodemeta:taint/k8s.io/dedicated,Value=web:NoSchedule")
 	id, name, _ := strings.Cut(
 		a.aws("ec2 describe-instances --output text --query Reservations[0].Instances[0].[InstanceId,PrivateDnsName]"),
-		"\t",
-	)
+		"\t")
 	connection := startCluster(t, a)
 	kubectl := func(user string, code int, line string) string {
 		t.Helper()
@@ -158,42 +120,25 @@ func TestNodeLabelOnARealAPIServer(t *testing.T) {
 	for _, node := range []string{name, "forged"} { // both claim the instance
 		kubectl("system:node:"+node, 0, "create --validate=false -f "+write(t, t.TempDir(), "node.json", fmt.Sprintf(
 			`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q}, "spec": {"providerID": "aws:///eu-west-1a/%s", "taints": [{"key": %q, "effect": "NoSchedule"}]}}`,
-			node,
-			id,
-			declared.StartupTaint,
-		)))
+			node, id, declared.StartupTaint)))
 	}
 	describe := func(node string) string {
 		return kubectl("admin", 0, "get node "+node+" -o jsonpath={.metadata.labels}{.spec.taints[*].key}")
 	}
 	untouched := describe("forged")
-	testbed.Contains(
-		t,
-		kubectl("system:node:"+name, 1, "label node "+name+" "+role+"=true"),
-		"is not allowed to modify labels",
-	)
+	testbed.Contains(t, kubectl("system:node:"+name, 1, "label node "+name+" "+role+"=true"),
+		"is not allowed to modify labels")
 
 	invoke := emulate(t, "nodelabel", append(a.env, "NODEMETA_NODE_LABEL_CLUSTERS=prod")...)
-	testbed.Equal(
-		t,
-		"findings before the RBAC",
-		[]string{"error cluster-forbidden prod"},
-		testbed.Summaries(invoke(testbed.Launched("web", id)).Findings),
-	)
+	testbed.Equal(t, "findings before the RBAC", []string{"error cluster-forbidden prod"},
+		testbed.Summaries(invoke(testbed.Launched("web", id)).Findings))
 	kubectl("admin", 0, "apply -f ../deploy/nodelabel-rbac.yaml")
 	eventually(t, func() bool { return len(invoke(testbed.Launched("web", id)).Changes) > 0 })
 	testbed.Equal(t, "the ROLES column", "web", strings.Fields(kubectl("admin", 0, "get node --no-headers "+name))[2])
-	testbed.Equal(
-		t,
-		"taints",
-		"node.kubernetes.io/not-ready k8s.io/dedicated",
-		strings.SplitAfter(describe(name), "}")[1],
-	)
-	testbed.Contains(
-		t,
-		kubectl("system:node:"+name, 1, "label node "+name+" "+declared.OwnerPrefix+"v1-0=label"),
-		"is not allowed to modify labels",
-	)
+	testbed.Equal(t, "taints", "node.kubernetes.io/not-ready k8s.io/dedicated",
+		strings.SplitAfter(describe(name), "}")[1])
+	testbed.Contains(t, kubectl("system:node:"+name, 1, "label node "+name+" "+declared.OwnerPrefix+"v1-0=label"),
+		"is not allowed to modify labels")
 	testbed.Contains(t, kubectl("admin", 1, "auth can-i create nodes --as=nodelabel --as-group=nodemeta"), "no")
 
 	a.aws("autoscaling delete-tags --tags ResourceType=auto-scaling-group,ResourceId=web,Key=nodemeta:label/" + role +

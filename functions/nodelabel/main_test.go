@@ -39,12 +39,8 @@ func TestSampleEvents(t *testing.T) {
 			}
 			l := testbed.Sample().Start("nodelabel", build, "NODE_LABEL_CLUSTERS=prod")
 			testbed.Equal(t, "changes", want, describe(l.Must(t, testbed.SampleEvent(name))))
-			testbed.Equal(
-				t,
-				"nodes that a sweep still finds unlabelled",
-				2-len(nodes),
-				len(l.Must(t, testbed.Schedule()).Changes),
-			)
+			testbed.Equal(t, "nodes that a sweep still finds unlabelled", 2-len(nodes),
+				len(l.Must(t, testbed.Schedule()).Changes))
 		})
 	}
 }

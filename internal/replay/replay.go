@@ -49,9 +49,7 @@ func NewPlayer(where place.Place, functions []string) Player {
 
 // PlayAll plays the events in their order. One event's fault never stops the others.
 func (p Player) PlayAll(
-	ctx context.Context,
-	events []event.Event,
-	progress func(done, total int),
+	ctx context.Context, events []event.Event, progress func(done, total int),
 ) (finding.Result, error) {
 	var all finding.Result
 	var faults []error

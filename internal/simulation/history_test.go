@@ -52,22 +52,15 @@ func newHistory(seed uint64, startPropagate func(testbed.Account) *testbed.Lambd
 		faultRate: usualFaultRate,
 	}
 	for range 2 {
-		h.propagate = append(
-			h.propagate,
-			&instance{Lambda: startPropagate(a), start: func() *testbed.Lambda { return startPropagate(a) }},
-		)
-		h.imdsguard = append(
-			h.imdsguard,
-			&instance{Lambda: a.ImdsGuard(), start: func() *testbed.Lambda { return a.ImdsGuard() }},
-		)
+		h.propagate = append(h.propagate,
+			&instance{Lambda: startPropagate(a), start: func() *testbed.Lambda { return startPropagate(a) }})
+		h.imdsguard = append(h.imdsguard,
+			&instance{Lambda: a.ImdsGuard(), start: func() *testbed.Lambda { return a.ImdsGuard() }})
 	}
 	a.Latency, a.PageSize = 20*time.Millisecond, 3
 	a.Before = func(string) error {
-		return h.fault(
-			sandbox.Fault("Throttling", "slow down"),
-			sandbox.Fault("AccessDenied", "no"),
-			context.DeadlineExceeded,
-		)
+		return h.fault(sandbox.Fault("Throttling", "slow down"), sandbox.Fault("AccessDenied", "no"),
+			context.DeadlineExceeded)
 	}
 	a.After = func(string) error { return h.fault(context.DeadlineExceeded) } // it took effect, and the reply was lost
 	return h
@@ -143,14 +136,8 @@ func (h *history) run() (problems []string) {
 		h.step()
 		// The odd nanosecond keeps any two calls from ending at the same moment, so a seed always plays the same way.
 		time.Sleep(
-			pick(
-				h.random,
-				7*time.Millisecond,
-				15*time.Millisecond,
-				40*time.Millisecond,
-				time.Second,
-				time.Minute,
-			) + time.Nanosecond,
+			pick(h.random, 7*time.Millisecond, 15*time.Millisecond, 40*time.Millisecond, time.Second,
+				time.Minute) + time.Nanosecond,
 		)
 		synctest.Wait()
 		problems = append(problems, h.harm()...)

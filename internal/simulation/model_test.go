@@ -129,10 +129,8 @@ func (m *model) relabel(name string) []byte {
 	return testbed.Call(
 		"ec2",
 		"CreateLaunchTemplateVersion",
-		fmt.Sprintf(
-			`"requestParameters": {"CreateLaunchTemplateVersionRequest": {"LaunchTemplateId": %q}}`,
-			m.AddTemplate(name, launch),
-		),
+		fmt.Sprintf(`"requestParameters": {"CreateLaunchTemplateVersionRequest": {"LaunchTemplateId": %q}}`,
+			m.AddTemplate(name, launch)),
 	)
 }
 
@@ -144,10 +142,8 @@ func (m *model) harm() (problems []string) {
 				problems = append(problems, fmt.Sprintf("%s: someone else's tag %q was harmed", name, key))
 			}
 		}
-		if slices.ContainsFunc(
-			tags,
-			func(tag fleet.Tag) bool { return tag.AtLaunch && m.groups[name].theirs[tag.Key] == "" },
-		) {
+		if slices.ContainsFunc(tags,
+			func(tag fleet.Tag) bool { return tag.AtLaunch && m.groups[name].theirs[tag.Key] == "" }) {
 			problems = append(problems, name+": a tag of ours propagates at launch")
 		}
 	}
@@ -169,10 +165,8 @@ func (m *model) wrongTags() (problems []string) {
 		maps.Copy(want, g.theirs)
 		got := m.Tags(name).Map()
 		if claims := len(strings.TrimPrefix(got[ledger.Key], "v1:")) / 5; claims != len(want)-len(g.theirs) {
-			problems = append(
-				problems,
-				fmt.Sprintf("%s: %d claims for %d tags of ours", name, claims, len(want)-len(g.theirs)),
-			)
+			problems = append(problems,
+				fmt.Sprintf("%s: %d claims for %d tags of ours", name, claims, len(want)-len(g.theirs)))
 		}
 		delete(got, ledger.Key)
 		if diff := cmp.Diff(want, got); diff != "" {

@@ -32,13 +32,8 @@ func TestHistories(t *testing.T) {
 			crashes, faults, findings = crashes+h.crashes, faults+h.faults, findings+len(h.realFindings())
 		})
 	}
-	t.Logf(
-		"%d histories: %d crashes, %d failed calls, %d findings at their ends",
-		*histories,
-		crashes,
-		faults,
-		findings,
-	)
+	t.Logf("%d histories: %d crashes, %d failed calls, %d findings at their ends", *histories, crashes, faults,
+		findings)
 }
 
 // tagsFirst holds back a ledger that gains claims until the tags are written. A crash between the two orphans them.
@@ -48,9 +43,7 @@ type tagsFirst struct {
 }
 
 func (w *tagsFirst) CreateOrUpdateTags(
-	ctx context.Context,
-	in *autoscaling.CreateOrUpdateTagsInput,
-	_ ...func(*autoscaling.Options),
+	ctx context.Context, in *autoscaling.CreateOrUpdateTagsInput, _ ...func(*autoscaling.Options),
 ) (*autoscaling.CreateOrUpdateTagsOutput, error) {
 	if tag := in.Tags[0]; *tag.Key == ledger.Key && w.Groups[*tag.ResourceId] != nil &&
 		len(*tag.Value) > len(w.Tags(*tag.ResourceId).Value(ledger.Key)) {
@@ -69,11 +62,9 @@ func (w *tagsFirst) CreateOrUpdateTags(
 func TestAWrongWriteOrderIsCaught(t *testing.T) {
 	wrong := func(a testbed.Account) *testbed.Lambda {
 		return a.Start("propagate", func(s settings.Settings, acct account.Account) run.Handler {
-			return propagate.New(
-				s,
+			return propagate.New(s,
 				cloud.New(cloud.APIs{EKS: a, AutoScaling: &tagsFirst{Account: a}, EC2: a}, a.Region, 1e9),
-				acct.Queue(s),
-			)
+				acct.Queue(s))
 		})
 	}
 	caught := func(faultRate float64) (n int) {
@@ -87,10 +78,7 @@ func TestAWrongWriteOrderIsCaught(t *testing.T) {
 		return n
 	}
 	if with, without := caught(usualFaultRate), caught(0); with == 0 || without > 0 {
-		t.Errorf(
-			"caught in %d histories with faults, and in %d without, where the order should not matter",
-			with,
-			without,
-		)
+		t.Errorf("caught in %d histories with faults, and in %d without, where the order should not matter", with,
+			without)
 	}
 }

@@ -120,18 +120,14 @@ func (a Account) UseTemplate(n *ekstypes.Nodegroup, launch Launch) {
 // Tag writes a tag as someone other than nodemeta.
 func (a Account) Tag(group string, tag fleet.Tag) {
 	a.Untag(group, tag.Key)
-	a.Groups[group].Tags = append(
-		a.Groups[group].Tags,
-		asgtypes.TagDescription{Key: &tag.Key, Value: &tag.Value, PropagateAtLaunch: &tag.AtLaunch},
-	)
+	a.Groups[group].Tags = append(a.Groups[group].Tags,
+		asgtypes.TagDescription{Key: &tag.Key, Value: &tag.Value, PropagateAtLaunch: &tag.AtLaunch})
 }
 
 // Untag deletes a tag as someone other than nodemeta.
 func (a Account) Untag(group, key string) {
-	a.Groups[group].Tags = slices.DeleteFunc(
-		slices.Clone(a.Groups[group].Tags),
-		func(tag asgtypes.TagDescription) bool { return *tag.Key == key },
-	)
+	a.Groups[group].Tags = slices.DeleteFunc(slices.Clone(a.Groups[group].Tags),
+		func(tag asgtypes.TagDescription) bool { return *tag.Key == key })
 }
 
 // Tags gives a group's tags by key.

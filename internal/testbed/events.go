@@ -9,7 +9,8 @@ import (
 
 // Refusal is AWS's error for a tag key that instance metadata tags forbid.
 func Refusal(key string) string {
-	return "'" + key + `' is not a valid tag key. Tag keys must match pattern ([0-9a-zA-Z\\-_+=,.@:]{1,255}), and must not be a reserved name ('.', '..', '_index')`
+	return "'" + key + `' is not a valid tag key. Tag keys must match pattern ([0-9a-zA-Z\\-_+=,.@:]{1,255}), ` +
+		`and must not be a reserved name ('.', '..', '_index')`
 }
 
 // SampleEvent is the file events/NAME.json.
@@ -30,47 +31,31 @@ func Schedule() []byte { return envelope("Scheduled Event", "{}") }
 
 // Call is an API call with the given fields of a CloudTrail record.
 func Call(service, name, fields string) []byte {
-	return envelope(
-		"AWS API Call via CloudTrail",
-		fmt.Sprintf(`{"eventSource": "%s.amazonaws.com", "eventName": %q, %s}`, service, name, fields),
-	)
+	record := fmt.Sprintf(`{"eventSource": "%s.amazonaws.com", "eventName": %q, %s}`, service, name, fields)
+	return envelope("AWS API Call via CloudTrail", record)
 }
 
 // NodeGroupUpdated has the update id "update-NAME".
 func NodeGroupUpdated(cluster, name string) []byte {
-	return Call(
-		"eks",
-		"UpdateNodegroupConfig",
-		fmt.Sprintf(
-			`"requestParameters": {"name": %q, "nodegroupName": %q}, "responseElements": {"update": {"id": %q}}`,
-			cluster,
-			name,
-			"update-"+name,
-		),
-	)
+	request := fmt.Sprintf(`"requestParameters": {"name": %q, "nodegroupName": %q}`, cluster, name)
+	response := fmt.Sprintf(`"responseElements": {"update": {"id": %q}}`, "update-"+name)
+	return Call("eks", "UpdateNodegroupConfig", request+", "+response)
 }
 
 // GroupTagged is CreateOrUpdateTags or DeleteTags.
 func GroupTagged(call, group, key string) []byte {
-	return Call(
-		"autoscaling",
-		call,
-		fmt.Sprintf(`"requestParameters": {"tags": [{"resourceId": %q, "key": %q}]}`, group, key),
-	)
+	return Call("autoscaling", call,
+		fmt.Sprintf(`"requestParameters": {"tags": [{"resourceId": %q, "key": %q}]}`, group, key))
 }
 
 // Launched is a group's successful launch.
 func Launched(group, instance string) []byte {
-	return envelope(
-		"EC2 Instance Launch Successful",
-		fmt.Sprintf(`{"AutoScalingGroupName": %q, "EC2InstanceId": %q}`, group, instance),
-	)
+	return envelope("EC2 Instance Launch Successful",
+		fmt.Sprintf(`{"AutoScalingGroupName": %q, "EC2InstanceId": %q}`, group, instance))
 }
 
 // LaunchFailed is a group's failed launch.
 func LaunchFailed(group, message string) []byte {
-	return envelope(
-		"EC2 Instance Launch Unsuccessful",
-		fmt.Sprintf(`{"AutoScalingGroupName": %q, "StatusMessage": %q}`, group, message),
-	)
+	return envelope("EC2 Instance Launch Unsuccessful",
+		fmt.Sprintf(`{"AutoScalingGroupName": %q, "StatusMessage": %q}`, group, message))
 }

@@ -63,7 +63,8 @@ func (a Account) NodeLabel(cluster *kube.Cluster, variables ...string) *Lambda {
 // Start wires any use case. It has no rate limit unless a variable sets one, or sets the default by being empty.
 func (a Account) Start(name string, build function.UseCase, variables ...string) *Lambda {
 	values := map[string]string{}
-	for _, variable := range slices.Concat([]string{"QUEUE_URL=" + name, "TABLE=findings", "TOPIC_ARN=topic", "CALLS_PER_SECOND=1e9"}, variables) {
+	defaults := []string{"QUEUE_URL=" + name, "TABLE=findings", "TOPIC_ARN=topic", "CALLS_PER_SECOND=1e9"}
+	for _, variable := range slices.Concat(defaults, variables) {
 		key, value, _ := strings.Cut(variable, "=")
 		values["NODEMETA_"+key] = value
 	}
@@ -106,8 +107,8 @@ func (l *Lambda) Deliver(message *events.SQSMessage) (function.Reply, error) {
 	return reply, err
 }
 
-// Drain delivers messages for at most the given time, or until the queue is empty. It sleeps, so run it under
-// testing/synctest.
+// Drain delivers messages for at most the given time, or until the queue is empty.
+// It sleeps, so run it under testing/synctest.
 func (l *Lambda) Drain(limit time.Duration) (all finding.Result, err error) {
 	for end := time.Now().Add(limit); ; {
 		message, next := l.Receive()
@@ -149,12 +150,8 @@ func (l *Lambda) Metric(name string) (sum int) {
 // Summaries words each finding as "severity rule resource key,key", for comparing.
 func Summaries(findings []finding.Finding) (all []string) {
 	for _, f := range findings {
-		all = append(
-			all,
-			strings.TrimSpace(
-				strings.Join([]string{string(f.Severity), f.Rule, f.Resource, strings.Join(f.Keys, ",")}, " "),
-			),
-		)
+		words := []string{string(f.Severity), f.Rule, f.Resource, strings.Join(f.Keys, ",")}
+		all = append(all, strings.TrimSpace(strings.Join(words, " ")))
 	}
 	return all
 }

@@ -16,14 +16,10 @@ type AutoScalingAPI interface {
 	autoscaling.DescribeAutoScalingGroupsAPIClient
 	autoscaling.DescribeLaunchConfigurationsAPIClient
 	CreateOrUpdateTags(
-		context.Context,
-		*autoscaling.CreateOrUpdateTagsInput,
-		...func(*autoscaling.Options),
+		context.Context, *autoscaling.CreateOrUpdateTagsInput, ...func(*autoscaling.Options),
 	) (*autoscaling.CreateOrUpdateTagsOutput, error)
 	DeleteTags(
-		context.Context,
-		*autoscaling.DeleteTagsInput,
-		...func(*autoscaling.Options),
+		context.Context, *autoscaling.DeleteTagsInput, ...func(*autoscaling.Options),
 	) (*autoscaling.DeleteTagsOutput, error)
 }
 
@@ -40,10 +36,8 @@ func (c *Client) GroupsWithInstances(ctx context.Context, names ...string) ([]fl
 func (c *Client) groupsNamed(ctx context.Context, names []string, instances bool) ([]fleet.Group, error) {
 	var all []fleet.Group
 	for batch := range slices.Chunk(names, 50) {
-		groups, err := c.groups(
-			ctx,
-			&autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: batch, IncludeInstances: &instances},
-		)
+		in := &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: batch, IncludeInstances: &instances}
+		groups, err := c.groups(ctx, in)
 		if err != nil && len(batch) > 1 {
 			return nil, about(err, "describe Auto Scaling group %q and %d more", batch[0], len(batch)-1)
 		}
@@ -78,22 +72,16 @@ func (c *Client) groupsTagged(ctx context.Context, key string, instances bool) (
 	return groups, about(err, "list Auto Scaling groups tagged %q", key)
 }
 
-func (c *Client) groups(
-	ctx context.Context,
-	in *autoscaling.DescribeAutoScalingGroupsInput,
-) (groups []fleet.Group, err error) {
+func (c *Client) groups(ctx context.Context, in *autoscaling.DescribeAutoScalingGroupsInput) ([]fleet.Group, error) {
+	var groups []fleet.Group
+	collect := func(page *autoscaling.DescribeAutoScalingGroupsOutput) {
+		for i := range page.AutoScalingGroups {
+			groups = append(groups, groupOf(&page.AutoScalingGroups[i]))
+		}
+	}
 	in.MaxRecords = aws.Int32(100)
-	err = pages(
-		ctx,
-		c.autoScaling,
-		"autoscaling:DescribeAutoScalingGroups",
-		autoscaling.NewDescribeAutoScalingGroupsPaginator(c.api.AutoScaling, in),
-		func(page *autoscaling.DescribeAutoScalingGroupsOutput) {
-			for i := range page.AutoScalingGroups {
-				groups = append(groups, groupOf(&page.AutoScalingGroups[i]))
-			}
-		},
-	)
+	listing := autoscaling.NewDescribeAutoScalingGroupsPaginator(c.api.AutoScaling, in)
+	err := pages(ctx, c.autoScaling, "autoscaling:DescribeAutoScalingGroups", listing, collect)
 	return groups, err
 }
 
@@ -112,14 +100,11 @@ func groupOf(asg *types.AutoScalingGroup) fleet.Group {
 		return aws.ToString(p.ProcessName) == "Launch"
 	})
 	for _, tag := range asg.Tags {
-		group.Tags = append(
-			group.Tags,
-			fleet.Tag{
-				Key:      aws.ToString(tag.Key),
-				Value:    aws.ToString(tag.Value),
-				AtLaunch: aws.ToBool(tag.PropagateAtLaunch),
-			},
-		)
+		group.Tags = append(group.Tags, fleet.Tag{
+			Key:      aws.ToString(tag.Key),
+			Value:    aws.ToString(tag.Value),
+			AtLaunch: aws.ToBool(tag.PropagateAtLaunch),
+		})
 	}
 	for _, instance := range asg.Instances {
 		group.Instances = append(group.Instances, aws.ToString(instance.InstanceId))
@@ -169,13 +154,9 @@ func refOf(spec *types.LaunchTemplateSpecification) fleet.TemplateRef {
 
 // LaunchConfiguration reads one, or fails with ErrGone.
 func (c *Client) LaunchConfiguration(ctx context.Context, name string) (fleet.Launch, error) {
-	out, err := call(
-		ctx,
-		c.autoScaling,
-		"autoscaling:DescribeLaunchConfigurations",
-		c.api.AutoScaling.DescribeLaunchConfigurations,
-		&autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: []string{name}},
-	)
+	in := &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: []string{name}}
+	describe := c.api.AutoScaling.DescribeLaunchConfigurations
+	out, err := call(ctx, c.autoScaling, "autoscaling:DescribeLaunchConfigurations", describe, in)
 	if err == nil && len(out.LaunchConfigurations) == 0 {
 		err = ErrGone
 	}
@@ -197,20 +178,15 @@ func (c *Client) LaunchConfiguration(ctx context.Context, name string) (fleet.La
 
 // SetTags writes tags. PropagateAtLaunch is always sent, because leaving it out means true.
 func (c *Client) SetTags(ctx context.Context, group string, tags fleet.Tags) error {
-	_, err := call(ctx, c.autoScaling, "autoscaling:CreateOrUpdateTags", c.api.AutoScaling.CreateOrUpdateTags,
-		&autoscaling.CreateOrUpdateTagsInput{Tags: wireTags(group, tags)})
+	in := &autoscaling.CreateOrUpdateTagsInput{Tags: wireTags(group, tags)}
+	_, err := call(ctx, c.autoScaling, "autoscaling:CreateOrUpdateTags", c.api.AutoScaling.CreateOrUpdateTags, in)
 	return about(err, "tag Auto Scaling group %q", group)
 }
 
 // DeleteTags removes those of the tags that still have these values.
 func (c *Client) DeleteTags(ctx context.Context, group string, tags fleet.Tags) error {
-	_, err := call(
-		ctx,
-		c.autoScaling,
-		"autoscaling:DeleteTags",
-		c.api.AutoScaling.DeleteTags,
-		&autoscaling.DeleteTagsInput{Tags: wireTags(group, tags)},
-	)
+	in := &autoscaling.DeleteTagsInput{Tags: wireTags(group, tags)}
+	_, err := call(ctx, c.autoScaling, "autoscaling:DeleteTags", c.api.AutoScaling.DeleteTags, in)
 	return about(err, "untag Auto Scaling group %q", group)
 }
 

@@ -45,7 +45,8 @@ func Config(ctx context.Context, profile, region string) (aws.Config, error) {
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(20*time.Second)))
 }
 
-func call[In, Out, Option any](ctx context.Context, limit *rate.Limiter, action string,
+func call[In, Out, Option any](
+	ctx context.Context, limit *rate.Limiter, action string,
 	operation func(context.Context, In, ...Option) (Out, error), in In,
 ) (out Out, err error) {
 	if err = wait(ctx, limit); err == nil {
@@ -60,11 +61,7 @@ type paginator[Out, Option any] interface {
 }
 
 func pages[Out, Option any](
-	ctx context.Context,
-	limit *rate.Limiter,
-	action string,
-	p paginator[Out, Option],
-	each func(Out),
+	ctx context.Context, limit *rate.Limiter, action string, p paginator[Out, Option], each func(Out),
 ) error {
 	for p.HasMorePages() {
 		if err := wait(ctx, limit); err != nil {
@@ -79,7 +76,8 @@ func pages[Out, Option any](
 	return nil
 }
 
-// wait turns the limiter's own word for "the turn would come too late" into the context's.
+// wait blocks for the rate limiter. Limiter.Wait fails early if it would pass the deadline;
+// report that as context.DeadlineExceeded.
 func wait(ctx context.Context, limit *rate.Limiter) error {
 	if err := limit.Wait(ctx); err == nil || ctx.Err() != nil {
 		return ctx.Err()

@@ -20,21 +20,14 @@ type EC2API interface {
 	ec2.DescribeInstancesAPIClient
 	ec2.DescribeImagesAPIClient
 	GetInstanceMetadataDefaults(
-		context.Context,
-		*ec2.GetInstanceMetadataDefaultsInput,
-		...func(*ec2.Options),
+		context.Context, *ec2.GetInstanceMetadataDefaultsInput, ...func(*ec2.Options),
 	) (*ec2.GetInstanceMetadataDefaultsOutput, error)
 }
 
 // MetadataDefault reads the region's account default.
 func (c *Client) MetadataDefault(ctx context.Context) (fleet.MetadataDefault, error) {
-	out, err := call(
-		ctx,
-		c.ec2,
-		"ec2:GetInstanceMetadataDefaults",
-		c.api.EC2.GetInstanceMetadataDefaults,
-		&ec2.GetInstanceMetadataDefaultsInput{},
-	)
+	in := &ec2.GetInstanceMetadataDefaultsInput{}
+	out, err := call(ctx, c.ec2, "ec2:GetInstanceMetadataDefaults", c.api.EC2.GetInstanceMetadataDefaults, in)
 	if err != nil || out.AccountLevel == nil {
 		return fleet.MetadataDefault{}, about(err, "read the account default")
 	}
@@ -47,18 +40,13 @@ func (c *Client) MetadataDefault(ctx context.Context) (fleet.MetadataDefault, er
 // InstanceTypes reads types by name. It asks by filter, so that one which the region lacks is only left out.
 func (c *Client) InstanceTypes(ctx context.Context, names []string) (map[string]fleet.InstanceType, error) {
 	found := map[string]fleet.InstanceType{}
+	collect := func(page *ec2.DescribeInstanceTypesOutput) {
+		for i := range page.InstanceTypes {
+			found[string(page.InstanceTypes[i].InstanceType)] = instanceTypeOf(&page.InstanceTypes[i])
+		}
+	}
 	in := &ec2.DescribeInstanceTypesInput{Filters: []types.Filter{{Name: aws.String("instance-type"), Values: names}}}
-	err := pages(
-		ctx,
-		c.ec2,
-		"ec2:DescribeInstanceTypes",
-		ec2.NewDescribeInstanceTypesPaginator(c.api.EC2, in),
-		func(page *ec2.DescribeInstanceTypesOutput) {
-			for i := range page.InstanceTypes {
-				found[string(page.InstanceTypes[i].InstanceType)] = instanceTypeOf(&page.InstanceTypes[i])
-			}
-		},
-	)
+	err := pages(ctx, c.ec2, "ec2:DescribeInstanceTypes", ec2.NewDescribeInstanceTypesPaginator(c.api.EC2, in), collect)
 	return found, about(err, "describe instance types %q", names)
 }
 
@@ -108,13 +96,8 @@ func instanceTypeOf(info *types.InstanceTypeInfo) (t fleet.InstanceType) {
 
 // Image reads an AMI, or fails with ErrGone.
 func (c *Client) Image(ctx context.Context, id string) (fleet.Image, error) {
-	out, err := call(
-		ctx,
-		c.ec2,
-		"ec2:DescribeImages",
-		c.api.EC2.DescribeImages,
-		&ec2.DescribeImagesInput{ImageIds: []string{id}},
-	)
+	in := &ec2.DescribeImagesInput{ImageIds: []string{id}}
+	out, err := call(ctx, c.ec2, "ec2:DescribeImages", c.api.EC2.DescribeImages, in)
 	if err == nil && len(out.Images) == 0 {
 		err = ErrGone
 	}
@@ -137,23 +120,18 @@ func (c *Client) Image(ctx context.Context, id string) (fleet.Image, error) {
 // Instances reads instances by id. It asks by filter, so that one which is gone is only left out.
 func (c *Client) Instances(ctx context.Context, ids []string) (map[string]fleet.Instance, error) {
 	found := map[string]fleet.Instance{}
+	collect := func(page *ec2.DescribeInstancesOutput) {
+		for _, reservation := range page.Reservations {
+			for i := range reservation.Instances {
+				instance := instanceOf(&reservation.Instances[i])
+				found[instance.ID] = instance
+			}
+		}
+	}
 	for batch := range slices.Chunk(ids, 200) { // the most that a filter takes
 		in := &ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: aws.String("instance-id"), Values: batch}}}
-		err := pages(
-			ctx,
-			c.ec2,
-			"ec2:DescribeInstances",
-			ec2.NewDescribeInstancesPaginator(c.api.EC2, in),
-			func(page *ec2.DescribeInstancesOutput) {
-				for _, reservation := range page.Reservations {
-					for i := range reservation.Instances {
-						instance := instanceOf(&reservation.Instances[i])
-						found[instance.ID] = instance
-					}
-				}
-			},
-		)
-		if err != nil {
+		listing := ec2.NewDescribeInstancesPaginator(c.api.EC2, in)
+		if err := pages(ctx, c.ec2, "ec2:DescribeInstances", listing, collect); err != nil {
 			return nil, about(err, "describe instance %q", batch[0])
 		}
 	}

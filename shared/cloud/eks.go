@@ -23,13 +23,10 @@ type EKSAPI interface {
 
 // Clusters lists the region's clusters.
 func (c *Client) Clusters(ctx context.Context) (names []string, err error) {
-	err = pages(
-		ctx,
-		c.eks,
-		"eks:ListClusters",
-		eks.NewListClustersPaginator(c.api.EKS, &eks.ListClustersInput{MaxResults: aws.Int32(100)}),
-		func(page *eks.ListClustersOutput) { names = append(names, page.Clusters...) },
-	)
+	listing := eks.NewListClustersPaginator(c.api.EKS, &eks.ListClustersInput{MaxResults: aws.Int32(100)})
+	err = pages(ctx, c.eks, "eks:ListClusters", listing, func(page *eks.ListClustersOutput) {
+		names = append(names, page.Clusters...)
+	})
 	return names, about(err, "list clusters")
 }
 
@@ -52,13 +49,8 @@ var effects = map[types.TaintEffect]fleet.Effect{
 
 // NodeGroup reads a managed node group, or fails with ErrGone.
 func (c *Client) NodeGroup(ctx context.Context, cluster, name string) (fleet.NodeGroup, error) {
-	out, err := call(
-		ctx,
-		c.eks,
-		"eks:DescribeNodegroup",
-		c.api.EKS.DescribeNodegroup,
-		&eks.DescribeNodegroupInput{ClusterName: &cluster, NodegroupName: &name},
-	)
+	in := &eks.DescribeNodegroupInput{ClusterName: &cluster, NodegroupName: &name}
+	out, err := call(ctx, c.eks, "eks:DescribeNodegroup", c.api.EKS.DescribeNodegroup, in)
 	if err == nil && out.Nodegroup == nil {
 		err = errEmptyReply
 	}
@@ -79,11 +71,9 @@ func (c *Client) NodeGroup(ctx context.Context, cluster, name string) (fleet.Nod
 		}
 	}
 	if n.Health != nil {
-		for _, issue := range n.Health.Issues {
-			group.Issues = append(
-				group.Issues,
-				fleet.Issue{Code: string(issue.Code), Message: aws.ToString(issue.Message)},
-			)
+		for _, wire := range n.Health.Issues {
+			issue := fleet.Issue{Code: string(wire.Code), Message: aws.ToString(wire.Message)}
+			group.Issues = append(group.Issues, issue)
 		}
 	}
 	if t := n.LaunchTemplate; t != nil {
@@ -120,13 +110,8 @@ func (c *Client) Updating(ctx context.Context, cluster, nodeGroup, id string) (b
 
 // Endpoint reads where a cluster's Kubernetes API is, or fails with ErrGone.
 func (c *Client) Endpoint(ctx context.Context, cluster string) (fleet.Endpoint, error) {
-	out, err := call(
-		ctx,
-		c.eks,
-		"eks:DescribeCluster",
-		c.api.EKS.DescribeCluster,
-		&eks.DescribeClusterInput{Name: &cluster},
-	)
+	in := &eks.DescribeClusterInput{Name: &cluster}
+	out, err := call(ctx, c.eks, "eks:DescribeCluster", c.api.EKS.DescribeCluster, in)
 	if err == nil && out.Cluster == nil {
 		err = errEmptyReply
 	}

@@ -61,12 +61,8 @@ func (f *fault) class() error {
 	switch f.code {
 	case NotSavedCode:
 		return ErrNotSaved
-	case "AccessDenied",
-		"AccessDeniedException",
-		"UnauthorizedOperation",
-		"AuthorizationError",
-		"TagPolicyViolation",
-		"TagPolicyException":
+	case "AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthorizationError",
+		"TagPolicyViolation", "TagPolicyException":
 		return ErrDenied
 	case "ResourceNotFoundException", "InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateName.NotFoundException",
 		"InvalidLaunchTemplateId.VersionNotFound", "InvalidAMIID.NotFound", "InvalidAMIID.Unavailable":

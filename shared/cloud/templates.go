@@ -43,10 +43,7 @@ func (c *Client) CurrentVersions(ctx context.Context, template fleet.TemplateRef
 }
 
 func (c *Client) versions(
-	ctx context.Context,
-	template fleet.TemplateRef,
-	versions []string,
-	each func(fleet.Launch),
+	ctx context.Context, template fleet.TemplateRef, versions []string, each func(fleet.Launch),
 ) error {
 	// An account can hide the templates that services manage from calls that do not ask for them.
 	in := &ec2.DescribeLaunchTemplateVersionsInput{Versions: versions, IncludeManagedResources: aws.Bool(true)}
@@ -58,17 +55,13 @@ func (c *Client) versions(
 	default:
 		in.MaxResults = aws.Int32(200)
 	}
-	return pages(
-		ctx,
-		c.ec2,
-		"ec2:DescribeLaunchTemplateVersions",
-		ec2.NewDescribeLaunchTemplateVersionsPaginator(c.api.EC2, in),
-		func(page *ec2.DescribeLaunchTemplateVersionsOutput) {
-			for _, version := range page.LaunchTemplateVersions {
-				each(launchOf(version))
-			}
-		},
-	)
+	collect := func(page *ec2.DescribeLaunchTemplateVersionsOutput) {
+		for _, version := range page.LaunchTemplateVersions {
+			each(launchOf(version))
+		}
+	}
+	listing := ec2.NewDescribeLaunchTemplateVersionsPaginator(c.api.EC2, in)
+	return pages(ctx, c.ec2, "ec2:DescribeLaunchTemplateVersions", listing, collect)
 }
 
 func launchOf(version types.LaunchTemplateVersion) fleet.Launch {
@@ -83,24 +76,16 @@ func launchOf(version types.LaunchTemplateVersion) fleet.Launch {
 	if data == nil {
 		return launch
 	}
-	launch.UserData, launch.ImageID, launch.InstanceType = aws.ToString(
-		data.UserData,
-	), aws.ToString(
-		data.ImageId,
-	), string(
-		data.InstanceType,
-	)
+	launch.UserData = aws.ToString(data.UserData)
+	launch.ImageID = aws.ToString(data.ImageId)
+	launch.InstanceType = string(data.InstanceType)
 	if options := data.MetadataOptions; options != nil {
 		launch.Metadata = fleet.MetadataOptions{
-			Endpoint: string(
-				options.HttpEndpoint,
-			),
-			IPv6:   string(options.HttpProtocolIpv6),
-			Tokens: string(options.HttpTokens),
-			HopLimit: int(
-				aws.ToInt32(options.HttpPutResponseHopLimit),
-			),
-			Tags: fleet.Setting(options.InstanceMetadataTags),
+			Endpoint: string(options.HttpEndpoint),
+			IPv6:     string(options.HttpProtocolIpv6),
+			Tokens:   string(options.HttpTokens),
+			HopLimit: int(aws.ToInt32(options.HttpPutResponseHopLimit)),
+			Tags:     fleet.Setting(options.InstanceMetadataTags),
 		}
 	}
 	for _, spec := range data.TagSpecifications {
@@ -136,30 +121,28 @@ func keysOf(tags []types.Tag) []string {
 
 // TemplateTags reads the templates' own tags, by template id.
 func (c *Client) TemplateTags(ctx context.Context, ids []string) (map[string]fleet.Tags, error) {
-	// A call that names several templates fails whole if one is gone, so a few are read one by one, and many by listing
-	// all.
+	tags := map[string]fleet.Tags{}
+	collect := func(page *ec2.DescribeLaunchTemplatesOutput) {
+		for _, template := range page.LaunchTemplates {
+			id := aws.ToString(template.LaunchTemplateId)
+			for _, tag := range template.Tags {
+				tags[id] = append(tags[id], fleet.Tag{Key: aws.ToString(tag.Key), Value: aws.ToString(tag.Value)})
+			}
+		}
+	}
+	// A call that names several templates fails whole if one is gone.
+	// So a few are read one by one, and many by listing them all.
 	batches := [][]string{nil}
 	if len(ids) <= 5 {
 		batches = slices.Collect(slices.Chunk(ids, 1))
 	}
-	tags := map[string]fleet.Tags{}
 	for _, batch := range batches {
 		in := &ec2.DescribeLaunchTemplatesInput{LaunchTemplateIds: batch, IncludeManagedResources: aws.Bool(true)}
 		if batch == nil {
 			in.MaxResults = aws.Int32(200)
 		}
-		err := pages(ctx, c.ec2, "ec2:DescribeLaunchTemplates", ec2.NewDescribeLaunchTemplatesPaginator(c.api.EC2, in),
-			func(page *ec2.DescribeLaunchTemplatesOutput) {
-				for _, template := range page.LaunchTemplates {
-					id := aws.ToString(template.LaunchTemplateId)
-					for _, tag := range template.Tags {
-						tags[id] = append(
-							tags[id],
-							fleet.Tag{Key: aws.ToString(tag.Key), Value: aws.ToString(tag.Value)},
-						)
-					}
-				}
-			})
+		listing := ec2.NewDescribeLaunchTemplatesPaginator(c.api.EC2, in)
+		err := pages(ctx, c.ec2, "ec2:DescribeLaunchTemplates", listing, collect)
 		if err != nil && !errors.Is(err, ErrGone) {
 			return tags, about(err, "read the tags of launch template %q", ids[0])
 		}

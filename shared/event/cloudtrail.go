@@ -66,6 +66,10 @@ func decode[Request, Response any](r record, request *Request, response *Respons
 // unread stands for a half of a record that is of no use.
 type unread = json.RawMessage
 
+var nodeGroupCalls = []string{
+	"CreateNodegroup", "UpdateNodegroupConfig", "UpdateNodegroupVersion", "TagResource", "UntagResource",
+}
+
 func (e *Event) readEKS(r record) error {
 	var request struct {
 		Name, ClusterName, NodegroupName text
@@ -77,10 +81,7 @@ func (e *Event) readEKS(r record) error {
 		Update    struct{ ID string }
 		Nodegroup struct{ ClusterName, NodegroupName text }
 	}
-	if !slices.Contains(
-		[]string{"CreateNodegroup", "UpdateNodegroupConfig", "UpdateNodegroupVersion", "TagResource", "UntagResource"},
-		r.EventName,
-	) {
+	if !slices.Contains(nodeGroupCalls, r.EventName) {
 		return nil
 	}
 	if err := decode(r, &request, &response); err != nil {

@@ -124,16 +124,14 @@ func (e *Event) readCreateFleet(r record) error {
 	}
 	for _, item := range response.CreateFleetResponse.ErrorSet.fields.Item {
 		e.Failed = true
-		e.Errors = append(
-			e.Errors,
-			Error{item.ErrorMessage, item.LaunchTemplateAndOverrides.fields.LaunchTemplateSpecification.ref()},
-		)
+		template := item.LaunchTemplateAndOverrides.fields.LaunchTemplateSpecification.ref()
+		e.Errors = append(e.Errors, Error{Message: item.ErrorMessage, Template: template})
 	}
 	return err
 }
 
-// readTemplateCall takes the id from the reply where it can: the request may have only a name, or be left out for its
-// size.
+// readTemplateCall takes the id from the reply where it can.
+// The request may have only a name, or be left out for its size.
 func (e *Event) readTemplateCall(r record) error {
 	var request map[string]unread
 	var response map[string]unread
@@ -142,17 +140,11 @@ func (e *Event) readTemplateCall(r record) error {
 	}
 	var asked templateSpec
 	var told struct{ LaunchTemplate, LaunchTemplateVersion templateSpec }
-	err := decode(
-		record{Request: request[r.EventName+"Request"], Response: response[r.EventName+"Response"]},
-		&asked,
-		&told,
-	)
+	unwrapped := record{Request: request[r.EventName+"Request"], Response: response[r.EventName+"Response"]}
+	err := decode(unwrapped, &asked, &told)
+	toldID := cmp.Or(told.LaunchTemplate.LaunchTemplateID, told.LaunchTemplateVersion.LaunchTemplateID)
 	e.addTemplate(templateSpec{
-		LaunchTemplateID: cmp.Or(
-			told.LaunchTemplate.LaunchTemplateID,
-			told.LaunchTemplateVersion.LaunchTemplateID,
-			asked.LaunchTemplateID,
-		),
+		LaunchTemplateID:   cmp.Or(toldID, asked.LaunchTemplateID),
 		LaunchTemplateName: asked.LaunchTemplateName,
 	})
 	e.Kind = TemplateChanged

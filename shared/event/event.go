@@ -58,6 +58,9 @@ type Error struct {
 
 const apiCall = "AWS API Call via CloudTrail"
 
+var errNoEvent = errors.New(
+	`not an EventBridge event or a CloudTrail record: it has neither "detail-type" nor "eventName"`)
+
 // Parse reads an EventBridge event or a bare CloudTrail record.
 func Parse(payload []byte) (Event, error) {
 	var outer struct {
@@ -76,9 +79,7 @@ func Parse(payload []byte) (Event, error) {
 	case outer.EventName != "":
 		err = e.readRecord(payload)
 	case outer.DetailType == "":
-		return Event{}, errors.New(
-			`not an EventBridge event or a CloudTrail record: it has neither "detail-type" nor "eventName"`,
-		)
+		return Event{}, errNoEvent
 	case outer.DetailType == apiCall:
 		err = e.readRecord(outer.Detail)
 	case outer.DetailType == "Scheduled Event":

@@ -33,12 +33,8 @@ type Change struct {
 func Sorted(changes []Change) []Change {
 	sorted := append([]Change{}, changes...)
 	slices.SortStableFunc(sorted, func(a, b Change) int {
-		return cmp.Or(
-			cmp.Compare(a.Group, b.Group),
-			cmp.Compare(a.Node, b.Node),
-			cmp.Compare(a.Kind, b.Kind),
-			cmp.Compare(a.Key, b.Key),
-		)
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Node, b.Node), cmp.Compare(a.Kind, b.Kind),
+			cmp.Compare(a.Key, b.Key))
 	})
 	return sorted
 }
@@ -92,17 +88,10 @@ func (r *Result) Identify(account, region string) {
 func (r *Result) Tidy() {
 	r.Changes = Sorted(r.Changes)
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
-		return cmp.Or(
-			cmp.Compare(a.Account, b.Account),
-			cmp.Compare(a.Region, b.Region),
-			cmp.Compare(a.File, b.File),
-			cmp.Compare(a.Line, b.Line),
-			cmp.Compare(a.Resource, b.Resource),
-			cmp.Compare(a.Rule, b.Rule),
-			cmp.Compare(a.LaunchTemplate, b.LaunchTemplate),
-			cmp.Compare(a.ID, b.ID),
-			cmp.Compare(a.Severity, b.Severity),
-		)
+		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region), cmp.Compare(a.File, b.File),
+			cmp.Compare(a.Line, b.Line), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.LaunchTemplate, b.LaunchTemplate), cmp.Compare(a.ID, b.ID),
+			cmp.Compare(a.Severity, b.Severity))
 	})
 	r.Findings = append([]Finding{}, slices.CompactFunc(r.Findings, func(a, b Finding) bool { return a.ID == b.ID })...)
 	for i := range r.Findings {

@@ -47,10 +47,8 @@ func (in *invocation) deliver(ctx context.Context, message events.SQSMessage) {
 
 // again keeps the message on the queue. That is a batch item failure, which Lambda does not count as an error.
 func (in *invocation) again(ctx context.Context, message events.SQSMessage, after time.Duration) {
-	in.reply.BatchItemFailures = append(
-		in.reply.BatchItemFailures,
-		events.SQSBatchItemFailure{ItemIdentifier: message.MessageId},
-	)
+	kept := events.SQSBatchItemFailure{ItemIdentifier: message.MessageId}
+	in.reply.BatchItemFailures = append(in.reply.BatchItemFailures, kept)
 	if in.queue.Inline() {
 		return
 	}

@@ -88,8 +88,8 @@ func Decide(launch Launch, accountDefault func() Default) (Source, Default) {
 	return source, fallback
 }
 
-// Illegal lists the keys that break the rule, sorted. Keys under aws: are AWS's own, and users can neither set nor
-// change them.
+// Illegal lists the keys that break the rule, sorted.
+// It leaves out keys under aws:, which users can neither set nor change.
 func Illegal(keys []string) []string {
 	var illegal []string
 	for _, key := range keys {

@@ -22,31 +22,29 @@ const sideEffect = "Software that reads its tags from instance metadata will sto
 // Fix says what to do. A command, where there is one, stands alone on the last line.
 func (v Verdict) Fix(place Place) string {
 	if v.Source == Unknown {
-		return "See for yourself whether `" + command(
-			place.Region,
-			"get-instance-metadata-defaults",
-		) + "` has InstanceMetadataTags enabled. " +
-			"Or mend what failed: " + v.Default.Unreadable.Error()
+		check := command(place.Region, "get-instance-metadata-defaults")
+		return fmt.Sprintf("See for yourself whether `%s` has InstanceMetadataTags enabled. Or mend what failed: %v",
+			check, v.Default.Unreadable)
 	}
 	if owner := v.owner(place); owner != "" {
-		return strings.TrimSpace(owner + " " + v.clearDefault(place))
+		return v.orClearDefault(owner, place)
 	}
+	hasTemplate := v.Content.TemplateID != ""
 	switch {
 	case v.Source == ByRequest:
-		return v.rename() + "Launch with InstanceMetadataTags=disabled, keeping the other metadata options. " + sideEffect
-	case v.Content.TemplateID == "" && v.Content.Name != "":
-		return strings.TrimSpace(
-			v.rename() + "A launch configuration cannot turn the option off: move the group to a launch template " +
-				"with InstanceMetadataTags=disabled. " + v.clearDefault(place),
-		)
-	case v.Content.TemplateID == "":
-		return strings.TrimSpace(
-			v.rename() + "Set InstanceMetadataTags=disabled in the request or in its launch template, " +
-				"keeping the other metadata options. " + v.clearDefault(place),
-		)
+		return v.rename() + "Launch with InstanceMetadataTags=disabled, keeping the other metadata options. " +
+			sideEffect
+	case !hasTemplate && v.Content.Name != "":
+		const move = "A launch configuration cannot turn the option off: " +
+			"move the group to a launch template with InstanceMetadataTags=disabled."
+		return v.orClearDefault(v.rename()+move, place)
+	case !hasTemplate:
+		const disable = "Set InstanceMetadataTags=disabled in the request or in its launch template, " +
+			"keeping the other metadata options."
+		return v.orClearDefault(v.rename()+disable, place)
 	case v.Content.Metadata.Tags == fleet.Disabled:
-		return "The template version in use now has the option disabled, so this may be fixed already. If launches still fail, " +
-			"look for InstanceMetadataTags in the request, or in the template of an instance refresh."
+		return "The template version in use now has the option disabled, so this may be fixed already. If launches " +
+			"still fail, look for InstanceMetadataTags in the request, or in the template of an instance refresh."
 	}
 	return v.rename() + v.newVersion(place)
 }
@@ -59,19 +57,17 @@ func (v Verdict) owner(place Place) string {
 	}
 	switch {
 	case name != "" && cluster != "" && !place.NodeGroup:
-		return fmt.Sprintf(
-			"EKS owns this template, a copy made for node group %q, so do not edit it. You can set InstanceMetadataTags=disabled "+
-				"in a launch template of your own and update the node group, which replaces its nodes; whether EKS carries that "+
-				"into its copy is not documented, so check again afterwards.",
-			cluster+"/"+name,
-		)
+		return fmt.Sprintf("EKS owns this template, a copy made for node group %q, so do not edit it. ",
+			cluster+"/"+name) +
+			"You can set InstanceMetadataTags=disabled in a launch template of your own and update the node group, " +
+			"which replaces its nodes; whether EKS carries that into its copy is not documented, " +
+			"so check again afterwards."
 	case v.byKarpenter(place):
-		return "Karpenter owns this template, so do not edit it. Upgrade Karpenter: from v1.1.0 it disables instance metadata tags in the templates that it makes."
+		return "Karpenter owns this template, so do not edit it. " +
+			"Upgrade Karpenter: from v1.1.0 it disables instance metadata tags in the templates that it makes."
 	case v.Content.Operator != "":
-		return fmt.Sprintf(
-			"%q manages this template, so do not edit it: turn instance metadata tags off, or rename the keys, in the configuration of that service.",
-			v.Content.Operator,
-		)
+		return finding.Quote(v.Content.Operator) + " manages this template, so do not edit it: " +
+			"turn instance metadata tags off, or rename the keys, in the configuration of that service."
 	}
 	return ""
 }
@@ -101,33 +97,32 @@ func (v Verdict) rename() string {
 	if len(keys) == 0 || slices.ContainsFunc(keys, ofATool) {
 		return ""
 	}
-	return "Rename the keys to use only letters, digits and + - = . , _ : @ (whatever reads them must follow), or turn the option off. "
+	return "Rename the keys to use only letters, digits and + - = . , _ : @ (whatever reads them must follow), " +
+		"or turn the option off. "
 }
 
-func (v Verdict) clearDefault(place Place) string {
+// orClearDefault adds the other way out, where it is the account default that turns the option on.
+func (v Verdict) orClearDefault(advice string, place Place) string {
 	switch {
 	case v.Source != ByDefault:
-		return ""
+		return advice
 	case v.Default.Assumed:
-		return "Leave the account default off until that is done."
+		return advice + " Leave the account default off until that is done."
 	case v.Default.ByPolicy:
-		return "This account cannot change the default: ask the owner of the declarative policy to change " +
+		return advice + " This account cannot change the default: ask the owner of the declarative policy to change " +
 			"ec2_attributes.instance_metadata_defaults.instance_metadata_tags."
 	}
-	return "Or clear the account default, which fixes every launch in the region that inherits it, and breaks any that relies on it:\n" +
-		command(
-			place.Region,
-			"modify-instance-metadata-defaults",
-			"--instance-metadata-tags",
-			"no-preference",
-		)
+	return advice + " Or clear the account default, which fixes every launch in the region that inherits it, " +
+		"and breaks any that relies on it:\n" +
+		command(place.Region, "modify-instance-metadata-defaults", "--instance-metadata-tags", "no-preference")
 }
 
 func (v Verdict) newVersion(place Place) string {
 	steps := []string{"Make a template version with InstanceMetadataTags=disabled"}
 	switch {
 	case place.NodeGroup:
-		steps[0] += " and use it for the node group; whether EKS carries that over an enabled account default is not documented."
+		steps[0] += " and use it for the node group; " +
+			"whether EKS carries that over an enabled account default is not documented."
 	case v.Ref.Selector() == fleet.Latest:
 		steps[0] += "; it takes effect at once."
 	case v.Ref.Pinned():
@@ -145,19 +140,11 @@ func (v Verdict) newVersion(place Place) string {
 	data := struct{ MetadataOptions fleet.MetadataOptions }{v.Content.Metadata}
 	data.MetadataOptions.Tags = fleet.Disabled
 	encoded, _ := json.Marshal(data) // strings and a number cannot fail
-	return strings.Join(
-		steps,
-		" ",
-	) + command(
-		place.Region,
-		"create-launch-template-version",
-		"--launch-template-id",
-		v.Content.TemplateID,
-		"--source-version",
-		fmt.Sprint(v.Content.Number),
-		"--launch-template-data",
-		string(encoded),
-	)
+	create := command(place.Region, "create-launch-template-version",
+		"--launch-template-id", v.Content.TemplateID,
+		"--source-version", fmt.Sprint(v.Content.Number),
+		"--launch-template-data", string(encoded))
+	return strings.Join(steps, " ") + create
 }
 
 // InstanceFix says what to do about a call on a running instance: one that adds tags, or one that enables the option.
@@ -166,15 +153,10 @@ func InstanceFix(region, instance string, enabling bool) string {
 		return "Leave the option off on this instance, or first rename those keys that are your own. Keep any " +
 			fleet.ClusterKeyPrefix + "* tag, which Kubernetes needs."
 	}
-	return "Use a key of only letters, digits and + - = . , _ : @ if the key is your own, or turn the option off on the instance. " + sideEffect + "\n" +
-		command(
-			region,
-			"modify-instance-metadata-options",
-			"--instance-id",
-			instance,
-			"--instance-metadata-tags",
-			"disabled",
-		)
+	disable := command(region, "modify-instance-metadata-options",
+		"--instance-id", instance, "--instance-metadata-tags", "disabled")
+	return "Use a key of only letters, digits and + - = . , _ : @ if the key is your own, " +
+		"or turn the option off on the instance. " + sideEffect + "\n" + disable
 }
 
 func command(region string, words ...string) string {

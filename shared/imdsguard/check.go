@@ -74,7 +74,8 @@ func (c *check) group(ctx context.Context, group fleet.Group) {
 		if err == nil {
 			launches = append(launches, imds.Launch{Group: group, Ref: ref, Content: content})
 		} else if !errors.Is(err, cloud.ErrGone) {
-			c.retryable, complete = append(c.retryable, fmt.Errorf("check group %q: %w", group.Name, err)), false
+			c.retryable = append(c.retryable, fmt.Errorf("check group %q: %w", group.Name, err))
+			complete = false
 		}
 	}
 	for _, launch := range launches {
@@ -85,45 +86,42 @@ func (c *check) group(ctx context.Context, group fleet.Group) {
 		h := hit{Verdict: v, resource: group.Name, scope: groupScope(group.Name), severity: finding.Error,
 			lead: fmt.Sprintf("Auto Scaling group %q cannot launch instances", group.Name)}
 		if !v.Conflict() {
-			h.severity, h.lead, complete = finding.Warning, fmt.Sprintf(
-				"Auto Scaling group %q may fail to launch instances",
-				group.Name,
-			), false
+			h.severity = finding.Warning
+			h.lead = fmt.Sprintf("Auto Scaling group %q may fail to launch instances", group.Name)
+			complete = false
 		}
 		c.hits = append(c.hits, h)
 	}
 	c.outcome.Cover(groupScope(group.Name), complete)
 }
 
-// templates warns about versions that conflict with their own keys, unless a group's finding already tells of that
-// template.
-// It returns how many templates it saw.
+// templates warns about versions that conflict with their own keys, unless a group's finding already names that
+// template. It returns how many templates it saw.
 func (c *check) templates(ctx context.Context, refs []fleet.TemplateRef) int {
-	type told struct {
-		template string
-		conflict bool
-	}
-	already, seen := map[told]bool{}, map[string]bool{}
+	inConflict, inAnyFinding := map[string]bool{}, map[string]bool{} // by template id
 	for _, h := range c.hits {
-		already[told{h.Content.TemplateID, h.Conflict()}] = true
+		id := h.Content.TemplateID
+		inAnyFinding[id] = true
+		inConflict[id] = inConflict[id] || h.Conflict()
 	}
+	seen := map[string]bool{}
 	for _, ref := range refs {
 		seen[ref.ID] = true
 		v := imds.Check(imds.Launch{Ref: ref, Content: c.reading.CachedVersion(ref)}, c.reading.AccountDefault(ctx))
-		hushed := already[told{ref.ID, true}] || already[told{ref.ID, v.Conflict()}]
-		c.outcome.Cover(templateScope(ref.ID), v.Source == imds.Off || v.Conflict() && !hushed)
-		if v.Source == imds.Off || hushed {
+		// A group's "may fail" does not stand for a template that certainly does.
+		reportedByGroup := inConflict[ref.ID] || inAnyFinding[ref.ID] && !v.Conflict()
+		c.outcome.Cover(templateScope(ref.ID), v.Source == imds.Off || v.Conflict() && !reportedByGroup)
+		if v.Source == imds.Off || reportedByGroup {
 			continue
 		}
-		outcome := "will"
+		verb := "will"
 		if !v.Conflict() {
-			outcome = "may"
+			verb = "may"
 		}
-		c.hits = append(
-			c.hits,
-			hit{Verdict: v, resource: ref.ID, scope: templateScope(ref.ID), severity: finding.Warning,
-				lead: fmt.Sprintf("Launches from %s of template %s %s fail", ref.Version, ref.ID, outcome)},
-		)
+		c.hits = append(c.hits, hit{
+			Verdict: v, resource: ref.ID, scope: templateScope(ref.ID), severity: finding.Warning,
+			lead: fmt.Sprintf("Launches from %s of template %s %s fail", ref.Version, ref.ID, verb),
+		})
 	}
 	return len(seen)
 }

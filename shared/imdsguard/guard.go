@@ -17,8 +17,8 @@ import (
 	"nodemeta/shared/queue"
 )
 
-// memory is how long a check answers for the successful launches of its subject, which come in storms.
-const memory = time.Minute
+// cacheTTL is how long a check answers for the successful launches of its subject, which come in storms.
+const cacheTTL = time.Minute
 
 // Guard checks one region. It handles one event at a time.
 type Guard struct {
@@ -50,29 +50,32 @@ func (g *Guard) HandleMessage(ctx context.Context, _, body string) (run.Outcome,
 
 // HandleEvent checks whatever the event names.
 func (g *Guard) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, error) {
-	launch := e.Kind == event.GroupLaunch || e.Kind == event.DirectLaunch
+	if e.Kind != event.GroupLaunch && e.Kind != event.DirectLaunch {
+		clear(g.recent) // any other event may have changed the answers
+	}
+	maps.DeleteFunc(g.recent, func(_ finding.Scope, a answer) bool { return time.Since(a.at) >= cacheTTL })
 	subject := launchSubject(e)
-	maps.DeleteFunc(g.recent, func(_ finding.Scope, a answer) bool { return !launch || time.Since(a.at) >= memory })
-	if last, ok := g.recent[subject]; ok && !e.Failed {
-		return run.Outcome{
-			Report: finding.Result{Findings: slices.Clone(last.findings)},
-			End:    run.Ending{Repeated: true},
-		}, nil
+	if last, cached := g.recent[subject]; cached && !e.Failed {
+		report := finding.Result{Findings: slices.Clone(last.findings)}
+		return run.Outcome{Report: report, End: run.Ending{Repeated: true}}, nil
 	}
 	delete(g.recent, subject)
 
-	c, started := newCheck(g.cloud), time.Now()
+	started := time.Now()
+	c := newCheck(g.cloud)
 	c.event(ctx, e)
 	outcome, err := c.finish(ctx)
-	complete := err == nil && len(outcome.End.Faults) == 0 && slices.Contains(outcome.Coverage.Read, subject)
-	if subject != "" && complete &&
-		!slices.ContainsFunc(
-			outcome.Report.Findings,
-			func(f finding.Finding) bool { return f.Evidence != finding.Reading },
-		) {
+	if subject != "" && err == nil && cacheable(outcome, subject) {
 		g.recent[subject] = answer{started, slices.Clone(outcome.Report.Findings)}
 	}
 	return outcome, err
+}
+
+// cacheable is true of an outcome that rests on a complete read of the subject, and on nothing else.
+func cacheable(outcome run.Outcome, subject finding.Scope) bool {
+	fromRefusal := func(f finding.Finding) bool { return f.Evidence != finding.Reading }
+	complete := len(outcome.End.Faults) == 0 && slices.Contains(outcome.Coverage.Read, subject)
+	return complete && !slices.ContainsFunc(outcome.Report.Findings, fromRefusal)
 }
 
 // launchSubject is empty for an event that is no launch of a group or a template.
@@ -113,13 +116,10 @@ func (c *check) event(ctx context.Context, e event.Event) {
 // Checked counts what a scan looked at.
 type Checked struct{ Groups, Templates int }
 
-// Sweep is a sweep that a person runs. assume, if set, stands in for the account default, and progress is called after
-// each group.
+// Sweep is a sweep that a person runs. assume, if set, stands in for the account default.
+// progress is called after each group.
 func Sweep(
-	ctx context.Context,
-	client *cloud.Client,
-	assume fleet.Setting,
-	progress func(done, total int),
+	ctx context.Context, client *cloud.Client, assume fleet.Setting, progress func(done, total int),
 ) (run.Outcome, Checked, error) {
 	c := newCheck(client)
 	if assume != "" {

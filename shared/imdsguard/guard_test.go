@@ -98,13 +98,8 @@ func TestTheRule(t *testing.T) {
 		testbed.Run(t, name, func(t *testing.T) {
 			a := testbed.New()
 			c.prepare(a)
-			swept, launched := a.ImdsGuard().Must(
-				t,
-				testbed.Schedule(),
-			), a.ImdsGuard().Must(
-				t,
-				testbed.LaunchFailed("g", "no capacity"),
-			)
+			swept, launched := a.ImdsGuard().Must(t,
+				testbed.Schedule()), a.ImdsGuard().Must(t, testbed.LaunchFailed("g", "no capacity"))
 			testbed.Equal(t, "findings", c.findings, testbed.Summaries(swept.Findings))
 			testbed.Equal(t, "an event's findings against a sweep's", swept.Findings, launched.Findings)
 			for _, f := range swept.Findings {
@@ -131,8 +126,7 @@ func TestARefusalIsAnErrorWhateverWeRead(t *testing.T) {
 				"findings",
 				broken,
 				testbed.Summaries(
-					a.ImdsGuard().Must(t, testbed.LaunchFailed("g", testbed.Refusal(testbed.ClusterKey))).Findings,
-				),
+					a.ImdsGuard().Must(t, testbed.LaunchFailed("g", testbed.Refusal(testbed.ClusterKey))).Findings),
 			)
 		})
 	}

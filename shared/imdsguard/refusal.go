@@ -38,7 +38,10 @@ func nodeGroupScope(e event.Event) finding.Scope {
 
 func (c *check) groupLaunch(ctx context.Context, e event.Event) {
 	name := e.Groups[0]
-	group := append(c.groupsNamed(ctx, e.Groups), fleet.Group{Name: name})[0]
+	group := fleet.Group{Name: name}
+	if found := c.groupsNamed(ctx, e.Groups); len(found) > 0 {
+		group = found[0]
+	}
 	if !e.Failed && len(group.Templates) <= 1 { // with several, the launch may have used another
 		c.outcome.Coverage.Launched = []finding.Scope{groupScope(name)}
 	}
@@ -46,7 +49,9 @@ func (c *check) groupLaunch(ctx context.Context, e event.Event) {
 	if len(refusals) == 0 {
 		return
 	}
-	c.outcome.End.Faults, c.retryable = append(c.outcome.End.Faults, cloud.Summary(c.retryable)), nil
+	// The refusal is a finding whatever we failed to read, so those reads are not worth a retry.
+	c.outcome.Fault(cloud.Summary(c.retryable))
+	c.retryable = nil
 	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return !h.Conflict() })
 	key := refusals[0].key
 	if len(c.hits) > 0 {
@@ -57,10 +62,7 @@ func (c *check) groupLaunch(ctx context.Context, e event.Event) {
 	}
 	launch := imds.Launch{Group: group, Ref: group.Base, Content: c.reading.CachedVersion(group.Base)}
 	c.hits = append(c.hits, hit{
-		Verdict: imds.Check(
-			launch,
-			c.reading.AccountDefault(ctx),
-		),
+		Verdict:  imds.Check(launch, c.reading.AccountDefault(ctx)),
 		resource: name,
 		scope:    groupScope(name),
 		severity: finding.Error,
@@ -94,7 +96,7 @@ func (c *check) refusedLaunch(ctx context.Context, e event.Event, ref fleet.Temp
 	if !ref.IsZero() {
 		var err error
 		if launch.Content, err = c.reading.Version(ctx, ref); !errors.Is(err, cloud.ErrGone) {
-			c.outcome.End.Faults = append(c.outcome.End.Faults, err)
+			c.outcome.Fault(err)
 		}
 	}
 	h := hit{
@@ -106,11 +108,13 @@ func (c *check) refusedLaunch(ctx context.Context, e event.Event, ref fleet.Temp
 	h.Verdict = imds.Check(launch, c.reading.AccountDefault(ctx))
 	switch id := h.template(); {
 	case e.Kind == event.NodeGroupChanged:
-		h.resource, h.scope, h.nodeGroup = e.Cluster+"/"+e.NodeGroup, nodeGroupScope(e), true
+		h.resource, h.scope = e.Cluster+"/"+e.NodeGroup, nodeGroupScope(e)
+		h.nodeGroup = true
 		h.lead = fmt.Sprintf("EKS refused %s for node group %q", e.Name, h.resource)
 	case id != "":
 		h.resource, h.scope = id, templateScope(id)
-		if h.TemplateExplains(key) && (!ref.Pinned() || launch.Content.IsDefault) { // which a sweep reads too
+		sweepReadsIt := !ref.Pinned() || launch.Content.IsDefault
+		if h.TemplateExplains(key) && sweepReadsIt {
 			h.evidence = finding.Confirmed
 		}
 	default:
@@ -121,52 +125,44 @@ func (c *check) refusedLaunch(ctx context.Context, e event.Event, ref fleet.Temp
 }
 
 func (c *check) refusedOnInstances(ctx context.Context, e event.Event) {
-	keys, refusals := imds.Illegal(e.Keys), refusalsOf(e)
-	// AWS does not document how it words a refused CreateTags, so there an illegal key on an enabled instance is proof
-	// too.
-	suspect := len(keys) > 0 && strings.Contains(e.ErrorCode, "Invalid") && !strings.Contains(e.ErrorCode, "NotFound")
+	refusals := refusalsOf(e)
+	// AWS does not document how it words a refused CreateTags.
+	// So an illegal key on an instance that has the option enabled is proof too.
+	invalid := strings.Contains(e.ErrorCode, "Invalid") && !strings.Contains(e.ErrorCode, "NotFound")
+	suspect := invalid && len(imds.Illegal(e.Keys)) > 0
 	if len(refusals) == 0 && !suspect {
 		return
 	}
 	instances, err := c.cloud.Instances(ctx, e.Instances)
-	ids := slices.DeleteFunc(
-		slices.Clone(e.Instances),
-		func(id string) bool { return instances[id].MetadataTags != fleet.Enabled },
-	)
+	notEnabled := func(id string) bool { return instances[id].MetadataTags != fleet.Enabled }
+	ids := slices.DeleteFunc(slices.Clone(e.Instances), notEnabled)
 	named := ""
 	if len(refusals) == 0 {
 		c.retryable = append(c.retryable, err)
 	} else {
-		named, c.outcome.End.Faults = refusals[0].key, append(c.outcome.End.Faults, err)
+		named = refusals[0].key
+		c.outcome.Fault(err)
 		if len(ids) == 0 {
 			ids = e.Instances
 		}
 	}
-	enabling := e.Kind == event.InstanceModified
 	for _, id := range ids {
-		why := "it has instance metadata tags enabled, which forbids the requested tag keys"
-		if enabling {
-			keys, why = imds.Illegal(
-				instances[id].TagKeys,
-			), "instance metadata tags cannot be enabled while it has the tag keys"
-		}
-		all := withKey(keys, named)
-		c.outcome.Report.Findings = append(c.outcome.Report.Findings, finding.Finding{
-			Rule:     rules.MetadataTagConflict.Name,
-			Severity: finding.Error,
-			Resource: id,
-			Keys:     all,
-			Scope:    finding.ScopeOf("instance", id),
-			Evidence: finding.RefusalOnly,
-			Message: fmt.Sprintf(
-				"AWS refused %s by %q on instance %q: %s %s.",
-				e.Name,
-				e.Caller,
-				id,
-				why,
-				finding.Quote(all...),
-			),
-			Fix: imds.InstanceFix(c.cloud.Region, id, enabling),
-		})
+		c.outcome.Found(c.instanceFinding(e, id, instances[id].TagKeys, named))
 	}
+}
+
+func (c *check) instanceFinding(e event.Event, id string, itsKeys []string, named string) finding.Finding {
+	enabling := e.Kind == event.InstanceModified
+	keys := imds.Illegal(e.Keys)
+	why := "it has instance metadata tags enabled, which forbids the requested tag keys"
+	if enabling {
+		keys = imds.Illegal(itsKeys)
+		why = "instance metadata tags cannot be enabled while it has the tag keys"
+	}
+	keys = withKey(keys, named)
+	message := fmt.Sprintf("AWS refused %s by %q on instance %q: %s %s.",
+		e.Name, e.Caller, id, why, finding.Quote(keys...))
+	f := rules.MetadataTagConflict.On(id, message, imds.InstanceFix(c.cloud.Region, id, enabling))
+	f.Keys, f.Scope, f.Evidence = keys, finding.ScopeOf("instance", id), finding.RefusalOnly
+	return f
 }

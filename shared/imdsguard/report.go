@@ -46,10 +46,8 @@ func (c *check) finish(ctx context.Context) (run.Outcome, error) {
 	slices.Sort(ids)
 	// This read outlives the run's deadline, or a sweep that ran out of time would notify about muted templates.
 	tags, err := c.cloud.TemplateTags(context.WithoutCancel(ctx), slices.Compact(ids))
-	c.outcome.End.Faults = slices.DeleteFunc(
-		append(c.outcome.End.Faults, c.reading.DefaultFault(), err),
-		func(err error) bool { return err == nil },
-	)
+	c.outcome.Fault(c.reading.DefaultFault())
+	c.outcome.Fault(err)
 
 	type identity struct{ rule, resource, template string }
 	placed := map[identity]int{}

@@ -38,12 +38,14 @@ func (p Plan) Apply(write func(Write) error) (Outcome, error) {
 	run.state.Ours = slices.Clone(run.state.Ours)
 	missing := p.Missing()
 
-	err := run.send(Write{Delete: true, Tags: append(p.Stale(), p.crowded(missing)...)})
+	toDelete := append(p.Stale(), p.deleteFirstForRoom(missing)...)
+	err := run.send(Write{Delete: true, Tags: toDelete})
 	if err == nil && len(missing) > 0 {
 		err = run.claimAndSet(missing)
 	}
 	// After a refusal too: a claim to a tag that we never wrote would make it ours once someone writes it by hand.
-	if last, needed := run.state.trim(); needed && (err == nil || errors.Is(err, ErrRefused)) {
+	stateIsKnown := err == nil || errors.Is(err, ErrRefused)
+	if last, needed := run.state.trim(); needed && stateIsKnown {
 		err = run.call(last)
 	}
 	if errors.Is(err, ErrRefused) {
@@ -53,9 +55,9 @@ func (p Plan) Apply(write func(Write) error) (Outcome, error) {
 	return run.Outcome, err
 }
 
-// crowded lists tags whose value changes and which must go first, because the ledger cannot hold both claims.
+// deleteFirstForRoom lists the changing tags for which the ledger cannot hold both the old and the new claim.
 // It takes them from the end, so that taints stay in place for as long as possible.
-func (p Plan) crowded(missing fleet.Tags) fleet.Tags {
+func (p Plan) deleteFirstForRoom(missing fleet.Tags) fleet.Tags {
 	var replaced fleet.Tags
 	for _, tag := range missing {
 		if old, ok := p.from.Ours.Get(tag.Key); ok && old.Value != tag.Value {
@@ -85,7 +87,8 @@ type run struct {
 func (r *run) claimAndSet(missing fleet.Tags) error {
 	both := claiming(slices.Concat(r.state.Ours, missing))
 	after := slices.Concat(r.state.Others, r.state.Ours, missing).Map()
-	if r.Refusal != nil && (len(both.Value) > fleet.MaxValueLength || len(after) >= fleet.MaxTags) {
+	fits := len(both.Value) <= fleet.MaxValueLength && len(after) < fleet.MaxTags
+	if r.Refusal != nil && !fits {
 		return r.Refusal // the tags that we may not delete hold the room
 	}
 	if both != r.state.ledger {

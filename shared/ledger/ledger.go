@@ -40,8 +40,8 @@ type State struct {
 	ledger       fleet.Tag // zero when there is none
 }
 
-// Read splits a group's tags. It fails if the ledger is damaged or from a newer version, and then nothing may be
-// written.
+// Read splits a group's tags. It fails if the ledger is damaged or from a newer version.
+// Then nothing may be written.
 func Read(tags fleet.Tags) (State, error) {
 	var state State
 	claims := map[string]bool{}

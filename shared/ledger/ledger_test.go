@@ -43,10 +43,8 @@ type group struct{ tags fleet.Tags }
 func (g *group) write(w Write) error {
 	after := slices.Clone(g.tags)
 	for _, tag := range w.Tags {
-		after = slices.DeleteFunc(
-			after,
-			func(old fleet.Tag) bool { return old.Key == tag.Key && (!w.Delete || old.Value == tag.Value) },
-		)
+		after = slices.DeleteFunc(after,
+			func(old fleet.Tag) bool { return old.Key == tag.Key && (!w.Delete || old.Value == tag.Value) })
 		if !w.Delete {
 			after = append(after, tag)
 		}
@@ -87,10 +85,7 @@ func TestFormatVersion1(t *testing.T) {
 }
 
 func TestPlan(t *testing.T) {
-	a, copied, resource := label(
-		"a",
-		"1",
-	), fleet.Tag{
+	a, copied, resource := label("a", "1"), fleet.Tag{
 		Key:   "team",
 		Value: "x",
 	}, fleet.Tag{
@@ -118,10 +113,8 @@ func TestPlan(t *testing.T) {
 		},
 	} {
 		got := State{Others: c.others}.Plan(c.wanted, c.adopt)
-		if diff := cmp.Diff(
-			[]fleet.Tags{c.want.Keep, c.want.Conflicts, c.want.NoRoom, c.want.TooLong},
-			[]fleet.Tags{got.Keep, got.Conflicts, got.NoRoom, got.TooLong},
-		); diff != "" {
+		if diff := cmp.Diff([]fleet.Tags{c.want.Keep, c.want.Conflicts, c.want.NoRoom, c.want.TooLong},
+			[]fleet.Tags{got.Keep, got.Conflicts, got.NoRoom, got.TooLong}); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
@@ -131,12 +124,7 @@ func TestPlan(t *testing.T) {
 func TestHintsGoInCallsOfTheirOwn(t *testing.T) {
 	var g group
 	var sizes []int
-	_, err := g.state(
-		t,
-	).Plan(
-		append(many("copied", 2, ""), many(hinttag.LabelPrefix, 30, "")...),
-		false,
-	).Apply(
+	_, err := g.state(t).Plan(append(many("copied", 2, ""), many(hinttag.LabelPrefix, 30, "")...), false).Apply(
 		func(w Write) error {
 			sizes = append(sizes, len(w.Tags))
 			return g.write(w)
@@ -157,9 +145,7 @@ func TestARefusedCopyBlocksNothingElseAndIsNotClaimed(t *testing.T) {
 		return g.write(w)
 	})
 	g.tags = append(g.tags, wanted[1]) // someone then writes it by hand
-	if state := g.state(
-		t,
-	); err != nil || !cmp.Equal(wanted[1:2], outcome.Refused) || len(state.Ours) != 3 ||
+	if state := g.state(t); err != nil || !cmp.Equal(wanted[1:2], outcome.Refused) || len(state.Ours) != 3 ||
 		!cmp.Equal(wanted[1:2], state.Others) {
 		t.Errorf("refused %v, ours %v, others %v, error %v", outcome.Refused, state.Ours, state.Others, err)
 	}
@@ -185,11 +171,8 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 			}
 		}
 		key := rapid.Custom(func(t *rapid.T) string {
-			return fmt.Sprintf(
-				"%s%02d",
-				rapid.SampledFrom([]string{hinttag.LabelPrefix, "other"}).Draw(t, "prefix"),
-				rapid.IntRange(0, 50).Draw(t, "n"),
-			)
+			return fmt.Sprintf("%s%02d", rapid.SampledFrom([]string{hinttag.LabelPrefix, "other"}).Draw(t, "prefix"),
+				rapid.IntRange(0, 50).Draw(t, "n"))
 		})
 		t.Repeat(map[string]func(*rapid.T){
 			"labels change": func(t *rapid.T) {
@@ -198,8 +181,7 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 			},
 			"someone writes": func(t *rapid.T) {
 				if tag := (fleet.Tag{Key: key.Draw(t, "key"), Value: "theirs"}); g.write(
-					Write{Tags: fleet.Tags{tag}},
-				) == nil {
+					Write{Tags: fleet.Tags{tag}}) == nil {
 					theirs[tag.Key] = tag.Value
 				}
 			},

@@ -30,7 +30,7 @@ type Plan struct {
 func (s State) Plan(wanted fleet.Tags, adopt bool) Plan {
 	plan := Plan{from: s}
 	room := Fill - 1 - counted(s.Others)
-	full, taintMissing := false, false
+	ranOutOfRoom, taintMissing := false, false
 	byFamily := func(a, b fleet.Tag) int { return cmp.Compare(hinttag.FamilyOf(a.Key), hinttag.FamilyOf(b.Key)) }
 	for _, tag := range slices.SortedStableFunc(slices.Values(wanted), byFamily) {
 		family := hinttag.FamilyOf(tag.Key)
@@ -41,18 +41,20 @@ func (s State) Plan(wanted fleet.Tags, adopt bool) Plan {
 		}
 		// Labels without their taint would wake the group for pods that can never run on it.
 		withheld := family == hinttag.Label && taintMissing
+		// Once room has run out nothing is adopted, or the next plan would give its slot to a tag that was left out.
+		hasRoom := !ranOutOfRoom && room >= 0
+		canAdopt := adopt && family != hinttag.Copied && hasRoom && !withheld
 		switch {
-		case taken && theirs.Value == tag.Value:
-		case taken && (!adopt || family == hinttag.Copied || full || room < 0 || withheld):
+		case taken && theirs.Value == tag.Value: // it stays theirs
+		case taken && !canAdopt:
 			plan.Conflicts = append(plan.Conflicts, tag)
-		case utf8.RuneCountInString(tag.Key) > fleet.MaxKeyLength || utf8.RuneCountInString(tag.Value) > fleet.MaxValueLength:
+		case tooLong(tag):
 			plan.TooLong = append(plan.TooLong, tag)
 			taintMissing = taintMissing || family == hinttag.Taint
 		case withheld:
 			plan.NoRoom = append(plan.NoRoom, tag)
 		case room < slots:
-			// Nothing later is adopted either, or the next plan would give its slot to this tag.
-			full = true
+			ranOutOfRoom = true
 			plan.NoRoom = append(plan.NoRoom, tag)
 			taintMissing = taintMissing || family == hinttag.Taint
 		default:
@@ -61,6 +63,11 @@ func (s State) Plan(wanted fleet.Tags, adopt bool) Plan {
 		}
 	}
 	return plan
+}
+
+func tooLong(tag fleet.Tag) bool {
+	return utf8.RuneCountInString(tag.Key) > fleet.MaxKeyLength ||
+		utf8.RuneCountInString(tag.Value) > fleet.MaxValueLength
 }
 
 // counted is how many of the tags count towards a group's limit.
@@ -90,8 +97,6 @@ func (p Plan) Stale() fleet.Tags {
 
 // Missing lists the tags to set.
 func (p Plan) Missing() fleet.Tags {
-	return slices.DeleteFunc(
-		slices.Clone(p.Keep),
-		func(tag fleet.Tag) bool { return slices.Contains(p.from.Ours, tag) },
-	)
+	inPlace := func(tag fleet.Tag) bool { return slices.Contains(p.from.Ours, tag) }
+	return slices.DeleteFunc(slices.Clone(p.Keep), inPlace)
 }

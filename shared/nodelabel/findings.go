@@ -30,10 +30,8 @@ func (p *pass) checkDeclarations(t target) {
 			Keys:     keys,
 			Muted:    t.Muted(),
 			Scope:    scope,
-			Message: "These declarations are not applied, though the valid ones are: " + strings.Join(
-				reasons,
-				"; ",
-			) + ".",
+			Message: "These declarations are not applied, though the valid ones are: " + strings.Join(reasons,
+				"; ") + ".",
 			Fix: "Correct or remove the tags. Until then, a node that registers with the taint " + declared.StartupTaint + " keeps it.",
 		})
 	}
@@ -50,12 +48,8 @@ func (p *pass) mismatch(t target, node *corev1.Node, but string) {
 		Resource: p.cluster + "/" + node.Name,
 		Muted:    t.Muted(),
 		Scope:    p.nodeScope(node),
-		Message: fmt.Sprintf(
-			"Node %q gets no labels or taints: it claims the providerID %q, %s.",
-			node.Name,
-			node.Spec.ProviderID,
-			but,
-		),
+		Message: fmt.Sprintf("Node %q gets no labels or taints: it claims the providerID %q, %s.", node.Name,
+			node.Spec.ProviderID, but),
 		Fix: "If the Node is left over from an instance that had the same address, delete it. Otherwise treat the node as compromised.\n" +
 			"kubectl describe node " + finding.Shell(
 			node.Name,
@@ -86,29 +80,21 @@ func (n *noAccess) finding(region string) finding.Finding {
 		Severity: rules.ClusterForbidden.Severity,
 		Resource: cluster,
 		Scope:    finding.ScopeOf("cluster", cluster, "access"),
-		Message: fmt.Sprintf(
-			"Cluster %q refuses nodelabel, so its nodes get no declared labels or taints: %v.",
-			cluster,
-			n.error,
-		),
+		Message: fmt.Sprintf("Cluster %q refuses nodelabel, so its nodes get no declared labels or taints: %v.",
+			cluster, n.error),
 	}
 	switch {
 	case apierrors.IsUnauthorized(n.error):
 		f.Fix = "Give the role in the stack's NodeLabelRoleArn output an access entry. The cluster's authentication mode must be API or API_AND_CONFIG_MAP.\n" +
 			fmt.Sprintf(
 				`aws eks create-access-entry --cluster-name %s --principal-arn "$ROLE_ARN" --kubernetes-groups nodemeta --region %s`,
-				finding.Shell(cluster),
-				finding.Shell(region),
-			)
+				finding.Shell(cluster), finding.Shell(region))
 	case apierrors.IsForbidden(n.error):
 		f.Fix = "Check that the role's access entry has the Kubernetes group nodemeta, and apply the ClusterRole and its binding:\nkubectl apply -f deploy/nodelabel-rbac.yaml"
 	default:
 		f.Rule = rules.ClusterUnreachable.Name
-		f.Message = fmt.Sprintf(
-			"Cluster %q cannot be reached, so its nodes get no declared labels or taints: %v.",
-			cluster,
-			n.error,
-		)
+		f.Message = fmt.Sprintf("Cluster %q cannot be reached, so its nodes get no declared labels or taints: %v.",
+			cluster, n.error)
 		f.Fix = "Its public endpoint may admit only some addresses. "
 		if n.endpoint.Private {
 			f.Fix = "Its endpoint is private. "

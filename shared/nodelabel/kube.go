@@ -72,18 +72,7 @@ func (n nodes) list(ctx context.Context) (map[string]*corev1.Node, error) {
 	for next := ""; ; {
 		var page corev1.NodeList
 		if err := n.client.Get().Resource(
-			"nodes",
-		).Param(
-			"limit",
-			"200",
-		).Param(
-			"continue",
-			next,
-		).Do(
-			ctx,
-		).Into(
-			&page,
-		); err != nil {
+			"nodes").Param("limit", "200").Param("continue", next).Do(ctx).Into(&page); err != nil {
 			return nil, err
 		}
 		for _, node := range page.Items {
@@ -103,17 +92,5 @@ func (n nodes) patch(ctx context.Context, name string, p patch) error {
 		return err
 	}
 	return n.client.Patch(
-		types.MergePatchType,
-	).Resource(
-		"nodes",
-	).Name(
-		name,
-	).Param(
-		"fieldManager",
-		"nodemeta",
-	).Body(
-		body,
-	).Do(
-		ctx,
-	).Error()
+		types.MergePatchType).Resource("nodes").Name(name).Param("fieldManager", "nodemeta").Body(body).Do(ctx).Error()
 }

@@ -100,10 +100,8 @@ func (l *Labeler) work(ctx context.Context, _ string, subject queue.Subject) (ru
 		// The finding names the missing step. A launch keeps trying, since its node may be held behind the startup
 		// taint.
 		delete(l.endpoints, p.cluster)
-		p.outcome.Report.Findings, p.outcome.End.Wait = append(
-			p.outcome.Report.Findings,
-			blocked.finding(l.cloud.Region),
-		), subject.Kind != queue.Cluster
+		p.outcome.Report.Findings, p.outcome.End.Wait = append(p.outcome.Report.Findings,
+			blocked.finding(l.cloud.Region)), subject.Kind != queue.Cluster
 		p.outcome.End.Faults, err = append(p.outcome.End.Faults, err), nil
 	}
 	p.outcome.End.Swept = subject.EndsSweep

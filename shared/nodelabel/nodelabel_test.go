@@ -110,12 +110,8 @@ func TestDeclarations(t *testing.T) {
 				if c.prepare != nil {
 					c.prepare(w)
 				}
-				testbed.Equal(
-					t,
-					"findings",
-					c.findings,
-					testbed.Summaries(w.NodeLabel(w.api, c.variables...).Must(t, payload).Findings),
-				)
+				testbed.Equal(t, "findings", c.findings,
+					testbed.Summaries(w.NodeLabel(w.api, c.variables...).Must(t, payload).Findings))
 				testbed.Equal(t, "node", c.want, shown(w.node))
 			})
 		}
@@ -138,12 +134,8 @@ func TestOnlyWhatWeSetIsRemoved(t *testing.T) {
 		clear(w.tags)
 		l.Must(t, testbed.Schedule())
 		testbed.Equal(t, "labels", map[string]string{"theirs": "same", "edited": "by hand"}, w.node.Labels)
-		testbed.Equal(
-			t,
-			"taints",
-			[]corev1.Taint{{Key: "theirs", Effect: corev1.TaintEffectNoSchedule}},
-			w.node.Spec.Taints,
-		)
+		testbed.Equal(t, "taints", []corev1.Taint{{Key: "theirs", Effect: corev1.TaintEffectNoSchedule}},
+			w.node.Spec.Taints)
 	})
 }
 

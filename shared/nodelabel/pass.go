@@ -150,11 +150,8 @@ func (p *pass) labelAll(ctx context.Context, ids []string, owners map[string]tar
 	}
 	for _, node := range all { // these have no name of any of the instances
 		if instance := instances[claimedInstance(node)]; instance.Alive {
-			p.mismatch(
-				owners[instance.ID],
-				node,
-				fmt.Sprintf("but that instance can only register as %s", finding.Quote(namesOf(instance)...)),
-			)
+			p.mismatch(owners[instance.ID], node,
+				fmt.Sprintf("but that instance can only register as %s", finding.Quote(namesOf(instance)...)))
 		}
 	}
 	return cloud.Summary(faults)
@@ -194,10 +191,6 @@ func (p *pass) label(ctx context.Context, t target, id string, node *corev1.Node
 			return false, p.explain("patch node", name, err)
 		}
 	}
-	return false, fmt.Errorf(
-		"patch node %q in cluster %q: it changed under %d attempts",
-		node.Name,
-		p.cluster,
-		attempts,
-	)
+	return false, fmt.Errorf("patch node %q in cluster %q: it changed under %d attempts", node.Name, p.cluster,
+		attempts)
 }

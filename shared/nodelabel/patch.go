@@ -65,10 +65,8 @@ func planPatch(node *corev1.Node, set declared.Set) patch {
 		return ok
 	}
 	change := func(kind string, action finding.Action, key, value string) {
-		p.changes = append(
-			p.changes,
-			finding.Change{Node: node.Name, Kind: kind, Action: action, Key: key, Value: value},
-		)
+		p.changes = append(p.changes,
+			finding.Change{Node: node.Name, Kind: kind, Action: action, Key: key, Value: value})
 	}
 
 	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
@@ -95,10 +93,8 @@ func planPatch(node *corev1.Node, set declared.Set) patch {
 	var present []fleet.Taint
 	for _, has := range node.Spec.Taints {
 		t := fleet.Taint{Key: has.Key, Value: has.Value, Effect: fleet.Effect(has.Effect)}
-		at := slices.IndexFunc(
-			set.Taints,
-			func(want fleet.Taint) bool { return want.Key == t.Key && want.Effect == t.Effect },
-		)
+		at := slices.IndexFunc(set.Taints,
+			func(want fleet.Taint) bool { return want.Key == t.Key && want.Effect == t.Effect })
 		switch {
 		case at >= 0 && set.Taints[at] != t: // a Node holds one taint for a key and effect, so this gives way
 		case claimed(kindTaint, t.Key, t.TagValue()) && set.Mistyped(fleet.DeclaredTaint+t.Key):

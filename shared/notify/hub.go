@@ -19,50 +19,43 @@ import (
 // HubAPI is what nodemeta asks of Security Hub.
 type HubAPI interface {
 	BatchImportFindings(
-		context.Context,
-		*securityhub.BatchImportFindingsInput,
-		...func(*securityhub.Options),
+		context.Context, *securityhub.BatchImportFindingsInput, ...func(*securityhub.Options),
 	) (*securityhub.BatchImportFindingsOutput, error)
 }
+
+// maxImport is the most findings that Security Hub takes in one call.
+const maxImport = 100
 
 // importAll imports open findings as active and closed ones as archived.
 func (t *Tracker) importAll(ctx context.Context, account Account, records []*record, now time.Time) error {
 	var faults []error
-	for batch := range slices.Chunk(records, 100) {
-		in := &securityhub.BatchImportFindingsInput{}
-		for _, r := range batch {
-			in.Findings = append(in.Findings, asff(account, r, now))
-		}
-		out, err := t.SecurityHub.BatchImportFindings(ctx, in)
-		if err != nil {
-			faults = append(
-				faults,
-				fmt.Errorf(
-					"import %s: %w",
-					finding.Count(len(batch), "finding"),
-					cloud.Explain("securityhub:BatchImportFindings", err),
-				),
-			)
+	for batch := range slices.Chunk(records, maxImport) {
+		faults = append(faults, t.importBatch(ctx, account, batch, now))
+	}
+	return errors.Join(faults...)
+}
+
+func (t *Tracker) importBatch(ctx context.Context, account Account, batch []*record, now time.Time) error {
+	in := &securityhub.BatchImportFindingsInput{}
+	for _, r := range batch {
+		in.Findings = append(in.Findings, asff(account, r, now))
+	}
+	out, err := t.SecurityHub.BatchImportFindings(ctx, in)
+	if err != nil {
+		err = cloud.Explain("securityhub:BatchImportFindings", err)
+		return fmt.Errorf("import %s: %w", finding.Count(len(batch), "finding"), err)
+	}
+	rejections := map[string]string{} // they come inside a successful reply
+	for _, failed := range out.FailedFindings {
+		rejections[aws.ToString(failed.Id)] = aws.ToString(failed.ErrorCode) + ": " + aws.ToString(failed.ErrorMessage)
+	}
+	var faults []error
+	for i, r := range batch {
+		if reason, rejected := rejections[*in.Findings[i].Id]; rejected {
+			faults = append(faults, fmt.Errorf("import finding %s on %q: %s", r.Finding.ID, r.Finding.Resource, reason))
 			continue
 		}
-		for i, r := range batch { // rejections come inside a successful reply
-			at := slices.IndexFunc(
-				out.FailedFindings,
-				func(e types.ImportFindingsError) bool { return aws.ToString(e.Id) == *in.Findings[i].Id },
-			)
-			if at < 0 {
-				r.ToldHub = r.hubMark(now)
-				continue
-			}
-			rejection := out.FailedFindings[at]
-			faults = append(faults, fmt.Errorf(
-				"import finding %s on %q: %s: %s",
-				r.Finding.ID,
-				r.Finding.Resource,
-				aws.ToString(rejection.ErrorCode),
-				aws.ToString(rejection.ErrorMessage),
-			))
-		}
+		r.ToldHub = r.hubMark(now)
 	}
 	return errors.Join(faults...)
 }
@@ -85,17 +78,12 @@ func asff(account Account, r *record, now time.Time) types.AwsSecurityFinding {
 			advice, fields = "The fix is in the product field nodemeta/fix.", map[string]string{"nodemeta/fix": f.Fix}
 		}
 	}
+	product := fmt.Sprintf("arn:%s:securityhub:%s:%s:product/%[3]s/default",
+		account.Partition, account.Region, account.ID)
 	return types.AwsSecurityFinding{
 		SchemaVersion: aws.String("2018-10-08"),
 		Id:            aws.String("nodemeta/" + account.Region + "/" + f.ID),
-		ProductArn: aws.String(
-			fmt.Sprintf(
-				"arn:%s:securityhub:%s:%s:product/%[3]s/default",
-				account.Partition,
-				account.Region,
-				account.ID,
-			),
-		),
+		ProductArn:    &product,
 		GeneratorId:   aws.String("nodemeta/" + f.Rule),
 		AwsAccountId:  &account.ID,
 		CreatedAt:     aws.String(r.Opened.UTC().Format(time.RFC3339)),

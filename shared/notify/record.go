@@ -61,19 +61,34 @@ func (r record) seen(f finding.Finding, now time.Time) (next record, changed boo
 	switch {
 	case r.State != open || r.expired(now):
 		r.State, r.Opened = open, now
-	case r.Evidence != finding.Reading && r.Finding.Severity == finding.Error && f.Severity != finding.Error:
-		return r, false // a refused launch outweighs a sweep's mere warning about the same template
-	case f.Evidence == finding.RefusalOnly && r.Evidence != finding.RefusalOnly && r.Finding.Severity == finding.Error:
-		return r, false // a late event must not stop a clean read from resolving it
-	case r.Evidence == f.Evidence && r.Finding.Severity == f.Severity && slices.Equal(r.Finding.Keys, f.Keys) &&
-		(r.Expires.IsZero() || r.Expires.Sub(now) > lifetime-time.Hour):
+	case r.outweighs(f), r.isCurrent(f, now):
 		return r, false
 	}
-	r.Finding, r.Scope, r.Evidence, r.Cause, r.Expires = f, f.Scope, f.Evidence, f.Cause, time.Time{}
+	r.Finding, r.Scope, r.Evidence, r.Cause = f, f.Scope, f.Evidence, f.Cause
+	r.Expires = time.Time{}
 	if f.Evidence == finding.RefusalOnly {
 		r.Expires = now.Add(lifetime)
 	}
 	return r, true
+}
+
+// outweighs reports whether an open error says more than a new report of the same finding.
+func (r record) outweighs(f finding.Finding) bool {
+	if r.Finding.Severity != finding.Error {
+		return false
+	}
+	// A refused launch outweighs a sweep's mere warning about the same template.
+	warningAfterRefusal := r.Evidence != finding.Reading && f.Severity != finding.Error
+	// A late event must not stop a clean read from resolving the finding.
+	eventAfterReading := f.Evidence == finding.RefusalOnly && r.Evidence != finding.RefusalOnly
+	return warningAfterRefusal || eventAfterReading
+}
+
+// isCurrent reports whether the record already says what the finding does. An expiry is put off once an hour at most.
+func (r record) isCurrent(f finding.Finding, now time.Time) bool {
+	same := r.Evidence == f.Evidence && r.Finding.Severity == f.Severity && slices.Equal(r.Finding.Keys, f.Keys)
+	recent := r.Expires.IsZero() || r.Expires.Sub(now) > lifetime-time.Hour
+	return same && recent
 }
 
 // unseen is the record after a run, whose reads began at started, has not reported its finding.
@@ -95,8 +110,8 @@ func (r record) close(as state) (next record, changed bool) {
 	return r, true
 }
 
-// owesTopic is true once when a finding opens, once if it turns from a warning into an error, and once when it
-// resolves.
+// owesTopic is true once when a finding opens, once if it turns from a warning into an error,
+// and once when it resolves.
 func (r record) owesTopic() bool {
 	if r.State == open {
 		return r.ToldTopic != r.Finding.Severity && r.ToldTopic != finding.Error

@@ -21,9 +21,7 @@ type TableAPI interface {
 	dynamodb.QueryAPIClient
 	PutItem(context.Context, *dynamodb.PutItemInput, ...func(*dynamodb.Options)) (*dynamodb.PutItemOutput, error)
 	DeleteItem(
-		context.Context,
-		*dynamodb.DeleteItemInput,
-		...func(*dynamodb.Options),
+		context.Context, *dynamodb.DeleteItemInput, ...func(*dynamodb.Options),
 	) (*dynamodb.DeleteItemOutput, error)
 }
 
@@ -38,6 +36,8 @@ var errOvertaken = errors.New("the record has changed")
 
 func text(value string) types.AttributeValue { return &types.AttributeValueMemberS{Value: value} }
 
+func number(value string) types.AttributeValue { return &types.AttributeValueMemberN{Value: value} }
+
 func textOf(it item, name string) string {
 	switch value := it[name].(type) {
 	case *types.AttributeValueMemberS:
@@ -48,9 +48,8 @@ func textOf(it item, name string) string {
 	return ""
 }
 
-// load adds the function's records under a scope to into. An item in a newer format is passed over, and so left as it
-// is:
-// an attempt to create it again fails its condition.
+// load adds the function's records under a scope to into. An item in a newer format is passed over.
+// That leaves it as it is, because an attempt to create it again fails its condition.
 func (t *Tracker) load(ctx context.Context, scope finding.Scope, into map[string]record) error {
 	in := &dynamodb.QueryInput{
 		TableName: &t.Table, ConsistentRead: aws.Bool(true),
@@ -75,50 +74,41 @@ func (t *Tracker) load(ctx context.Context, scope finding.Scope, into map[string
 	return nil
 }
 
-// store writes a record, or deletes one that is finished, provided that nobody has written it since it was read.
-func (t *Tracker) store(ctx context.Context, r *record, finished bool) error {
-	it := item{"pk": text(t.Function), "sk": text(r.key())}
-	condition, values := aws.String("attribute_not_exists(pk)"), item(nil)
-	if r.revision != "" {
-		condition, values = aws.String("rev = :rev"), item{":rev": text(r.revision)}
+// condition lets a write through only if nobody has written the record since it was read.
+func (r record) condition() (expression *string, values item) {
+	if r.revision == "" {
+		return aws.String("attribute_not_exists(pk)"), nil
 	}
-	if finished {
-		_, err := t.DynamoDB.DeleteItem(
-			ctx,
-			&dynamodb.DeleteItemInput{
-				TableName:                 &t.Table,
-				Key:                       it,
-				ConditionExpression:       condition,
-				ExpressionAttributeValues: values,
-			},
-		)
-		return storeError("dynamodb:DeleteItem", r, err)
-	}
+	return aws.String("rev = :rev"), item{":rev": text(r.revision)}
+}
+
+func (t *Tracker) itemKey(r *record) item { return item{"pk": text(t.Function), "sk": text(r.key())} }
+
+// put writes a record, or fails with errOvertaken.
+func (t *Tracker) put(ctx context.Context, r *record) error {
 	body, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
+	in := &dynamodb.PutItemInput{TableName: &t.Table, Item: t.itemKey(r)}
+	in.ConditionExpression, in.ExpressionAttributeValues = r.condition()
 	r.revision = rand.Text()
-	it["v"], it["rev"], it["body"] = &types.AttributeValueMemberN{
-		Value: formatVersion,
-	}, text(
-		r.revision,
-	), text(
-		string(body),
-	)
+	in.Item["v"] = number(formatVersion)
+	in.Item["rev"] = text(r.revision)
+	in.Item["body"] = text(string(body))
 	if !r.Expires.IsZero() { // a day late, so that a sweep archives it first
-		it["ttl"] = &types.AttributeValueMemberN{Value: strconv.FormatInt(r.Expires.AddDate(0, 0, 1).Unix(), 10)}
+		in.Item["ttl"] = number(strconv.FormatInt(r.Expires.AddDate(0, 0, 1).Unix(), 10))
 	}
-	_, err = t.DynamoDB.PutItem(
-		ctx,
-		&dynamodb.PutItemInput{
-			TableName:                 &t.Table,
-			Item:                      it,
-			ConditionExpression:       condition,
-			ExpressionAttributeValues: values,
-		},
-	)
+	_, err = t.DynamoDB.PutItem(ctx, in)
 	return storeError("dynamodb:PutItem", r, err)
+}
+
+// delete removes a record, or fails with errOvertaken.
+func (t *Tracker) delete(ctx context.Context, r *record) error {
+	in := &dynamodb.DeleteItemInput{TableName: &t.Table, Key: t.itemKey(r)}
+	in.ConditionExpression, in.ExpressionAttributeValues = r.condition()
+	_, err := t.DynamoDB.DeleteItem(ctx, in)
+	return storeError("dynamodb:DeleteItem", r, err)
 }
 
 func storeError(action string, r *record, err error) error {

@@ -36,15 +36,10 @@ func (t *Tracker) publish(ctx context.Context, account Account, records []*recor
 	if t.Chat {
 		message = chatMessage(title, records)
 	}
-	if _, err := t.SNS.Publish(
-		ctx,
-		&sns.PublishInput{TopicArn: &t.Topic, Subject: &title, Message: &message},
-	); err != nil {
-		return fmt.Errorf(
-			"notify about %s: %w",
-			finding.Count(len(records), "finding"),
-			cloud.Explain("sns:Publish", err),
-		)
+	in := &sns.PublishInput{TopicArn: &t.Topic, Subject: &title, Message: &message}
+	if _, err := t.SNS.Publish(ctx, in); err != nil {
+		err = cloud.Explain("sns:Publish", err)
+		return fmt.Errorf("notify about %s: %w", finding.Count(len(records), "finding"), err)
 	}
 	for _, r := range records {
 		r.ToldTopic = ""
@@ -93,41 +88,29 @@ func paragraphs(records []*record) []string {
 		members[k] = append(members[k], r)
 	}
 	order := []string{string(finding.Error), string(finding.Warning), string(resolved)}
-	slices.SortStableFunc(
-		kinds,
-		func(a, b kind) int { return slices.Index(order, a.heading) - slices.Index(order, b.heading) },
-	)
-
+	slices.SortStableFunc(kinds, func(a, b kind) int {
+		return slices.Index(order, a.heading) - slices.Index(order, b.heading)
+	})
 	var all []string
 	for _, k := range kinds {
-		first, n := members[k][0], len(members[k])
-		lines := []string{
-			fmt.Sprintf(
-				"%s %s on %q (id %s)",
-				strings.ToUpper(k.heading),
-				k.rule,
-				first.Finding.Resource,
-				first.Finding.ID,
-			),
-		}
-		if n > 1 {
-			lines = []string{
-				fmt.Sprintf(
-					"%s %s on %d resources, with one cause: %s.",
-					strings.ToUpper(k.heading),
-					k.rule,
-					n,
-					k.cause,
-				),
-				names(members[k]),
-			}
-		}
-		if first.State == open {
-			lines = append(lines, first.Finding.Message, "Fix: "+first.Finding.Fix)
-		}
-		all = append(all, strings.Join(lines, "\n"))
+		all = append(all, paragraph(members[k]))
 	}
 	return all
+}
+
+// paragraph words records that share their heading, rule and cause.
+func paragraph(records []*record) string {
+	first := records[0]
+	lead := strings.ToUpper(first.heading()) + " " + first.Finding.Rule
+	text := fmt.Sprintf("%s on %q (id %s)", lead, first.Finding.Resource, first.Finding.ID)
+	if len(records) > 1 {
+		cause := cmp.Or(first.Cause, first.Finding.ID)
+		text = fmt.Sprintf("%s on %d resources, with one cause: %s.\n%s", lead, len(records), cause, names(records))
+	}
+	if first.State == open {
+		text += "\n" + first.Finding.Message + "\nFix: " + first.Finding.Fix
+	}
+	return text
 }
 
 func names(records []*record) string {
@@ -148,13 +131,8 @@ func join(paragraphs []string, limit int) string {
 		}
 	}
 	if left := len(paragraphs) - len(kept); left > 0 {
-		kept = append(
-			kept,
-			fmt.Sprintf(
-				"%d more did not fit. They are in the function's log; nodemeta scan and nodemeta plan list them too.",
-				left,
-			),
-		)
+		const where = "They are in the function's log; nodemeta scan and nodemeta plan list them too."
+		kept = append(kept, fmt.Sprintf("%d more did not fit. %s", left, where))
 	}
 	return strings.Join(kept, "\n\n")
 }
@@ -181,10 +159,9 @@ func chatMessage(title string, records []*record) string {
 		} `json:"metadata"`
 	}
 	message.Version, message.Source = "1.0", "custom"
-	message.Content.TextType, message.Content.Title, message.Content.Description = "client-markdown", title, join(
-		blocks,
-		chatLimit,
-	)
+	message.Content.TextType = "client-markdown"
+	message.Content.Title = title
+	message.Content.Description = join(blocks, chatLimit)
 	message.Metadata.ThreadID = records[0].Finding.ID // so that a resolution lands under its opening
 	encoded, _ := json.Marshal(message)               // strings cannot fail
 	return string(encoded)

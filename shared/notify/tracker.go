@@ -43,12 +43,9 @@ const (
 // Track opens what a run found and resolves what it read and did not find. It also sends whatever is still owed
 // for the records that it reads, which for a sweep is all of them. It returns how many of those are open errors.
 func (t *Tracker) Track(
-	ctx context.Context,
-	account Account,
-	outcome run.Outcome,
-	started time.Time,
+	ctx context.Context, account Account, outcome run.Outcome, started time.Time,
 ) (openErrors int, err error) {
-	records, err := t.around(ctx, outcome)
+	records, err := t.loadAffected(ctx, outcome)
 	if err != nil {
 		return 0, err
 	}
@@ -56,7 +53,7 @@ func (t *Tracker) Track(
 	for _, f := range outcome.Report.Findings {
 		key := keyOf(f.Scope, f.ID)
 		found[key] = f
-		if _, stored := records[key]; !stored && !f.Muted && !vaguer(f, records) {
+		if _, stored := records[key]; !stored && !f.Muted && !duplicatesOpenError(f, records) {
 			records[key] = record{}
 		}
 	}
@@ -75,15 +72,14 @@ func (t *Tracker) Track(
 		}
 	}
 	for batch := range slices.Chunk(due, perMessage) {
-		err = errors.Join(err, t.advance(ctx, account, batch))
+		err = errors.Join(err, t.leaseAndNotify(ctx, account, batch))
 	}
 	return openErrors, err
 }
 
-// vaguer reports whether the finding is a refusal whose template could not be read, on a resource that has the same
-// error open.
-// Its id differs only for lack of the template.
-func vaguer(f finding.Finding, records map[string]record) bool {
+// duplicatesOpenError reports whether the finding is a refusal whose template could not be read,
+// on a resource that has the same error open. Its id differs only for lack of the template.
+func duplicatesOpenError(f finding.Finding, records map[string]record) bool {
 	if f.Evidence != finding.RefusalOnly || f.LaunchTemplate != "" {
 		return false
 	}
@@ -97,15 +93,13 @@ func vaguer(f finding.Finding, records map[string]record) bool {
 
 // Opens reports whether any of the findings is not open yet.
 func (t *Tracker) Opens(ctx context.Context, findings []finding.Finding) (bool, error) {
-	records, err := t.around(ctx, run.Outcome{Report: finding.Result{Findings: findings}})
-	return slices.ContainsFunc(
-		findings,
-		func(f finding.Finding) bool { return records[keyOf(f.Scope, f.ID)].State != open },
-	), err
+	records, err := t.loadAffected(ctx, run.Outcome{Report: finding.Result{Findings: findings}})
+	isNew := func(f finding.Finding) bool { return records[keyOf(f.Scope, f.ID)].State != open }
+	return slices.ContainsFunc(findings, isNew), err
 }
 
-// around reads the records that a result could touch.
-func (t *Tracker) around(ctx context.Context, outcome run.Outcome) (map[string]record, error) {
+// loadAffected reads the records that an outcome could change.
+func (t *Tracker) loadAffected(ctx context.Context, outcome run.Outcome) (map[string]record, error) {
 	all := slices.Concat(outcome.Coverage.Read, outcome.Coverage.Launched)
 	for _, f := range outcome.Report.Findings {
 		all = append(all, f.Scope)
@@ -135,13 +129,13 @@ func (t *Tracker) owesHub(r record, now time.Time) bool { return t.Hub && r.Told
 
 func (t *Tracker) owes(r record, now time.Time) bool { return t.owesTopic(r) || t.owesHub(r, now) }
 
-// advance leases the records, tells the sinks, and stores what was told. A crash in between repeats a message
-// after the lease has run out, and never loses one.
-func (t *Tracker) advance(ctx context.Context, account Account, records []record) error {
+// leaseAndNotify leases the records, tells the sinks, and stores what was told.
+// A crash in between repeats a message after the lease has run out, and never loses one.
+func (t *Tracker) leaseAndNotify(ctx context.Context, account Account, records []record) error {
 	now := time.Now()
 	var faults []error
 	save := func(r *record) (saved bool) {
-		err := t.store(ctx, r, r.State != open && !t.owes(*r, now))
+		err := t.store(ctx, r, now)
 		if !errors.Is(err, errOvertaken) {
 			faults = append(faults, err)
 		}
@@ -179,4 +173,12 @@ func (t *Tracker) advance(ctx context.Context, account Account, records []record
 		save(r)
 	}
 	return errors.Join(faults...)
+}
+
+// store writes a record, or deletes one that is closed and of which every sink has heard.
+func (t *Tracker) store(ctx context.Context, r *record, now time.Time) error {
+	if r.State != open && !t.owes(*r, now) {
+		return t.delete(ctx, r)
+	}
+	return t.put(ctx, r)
 }

@@ -32,10 +32,8 @@ func told(t *testing.T, a testbed.Account, want ...string) {
 	t.Helper()
 	var got []string
 	for _, message := range a.Published {
-		got = append(
-			got,
-			strings.TrimSuffix(strings.TrimPrefix(*message.Subject, "nodemeta: "), " in 111122223333 eu-west-1"),
-		)
+		got = append(got,
+			strings.TrimSuffix(strings.TrimPrefix(*message.Subject, "nodemeta: "), " in 111122223333 eu-west-1"))
 	}
 	testbed.Equal(t, "messages", want, got)
 }
@@ -228,9 +226,7 @@ func TestFormatVersion1(t *testing.T) {
 		a := brokenGroup()
 		text := func(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
 		_, err := a.PutItem(t.Context(), &dynamodb.PutItemInput{Item: map[string]types.AttributeValue{
-			"pk": text(
-				"imdsguard",
-			),
+			"pk":   text("imdsguard"),
 			"sk":   text("group/g/#2ca977ab5356"),
 			"v":    &types.AttributeValueMemberN{Value: version},
 			"rev":  text("r"),

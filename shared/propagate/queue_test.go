@@ -141,12 +141,8 @@ func TestSweep(t *testing.T) {
 		a.Latency = time.Second
 		l := a.Propagate()
 		l.Must(t, testbed.Schedule())
-		testbed.Equal(
-			t,
-			"groups without hints, failures and sweeps",
-			[]int{0, 0, 1},
-			[]int{unhinted(a), l.Metric("Failures"), l.Metric("SweepsCompleted")},
-		)
+		testbed.Equal(t, "groups without hints, failures and sweeps", []int{0, 0, 1},
+			[]int{unhinted(a), l.Metric("Failures"), l.Metric("SweepsCompleted")})
 	})
 	testbed.Run(t, "a live event passes a first sweep's backlog", func(t *testing.T) {
 		a := estate(30, 20)

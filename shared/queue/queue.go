@@ -22,14 +22,10 @@ import (
 // API is what nodemeta asks of SQS.
 type API interface {
 	SendMessageBatch(
-		context.Context,
-		*sqs.SendMessageBatchInput,
-		...func(*sqs.Options),
+		context.Context, *sqs.SendMessageBatchInput, ...func(*sqs.Options),
 	) (*sqs.SendMessageBatchOutput, error)
 	ChangeMessageVisibility(
-		context.Context,
-		*sqs.ChangeMessageVisibilityInput,
-		...func(*sqs.Options),
+		context.Context, *sqs.ChangeMessageVisibilityInput, ...func(*sqs.Options),
 	) (*sqs.ChangeMessageVisibilityOutput, error)
 }
 
@@ -69,38 +65,38 @@ func (q Queue) Submit(ctx context.Context, cause string, subjects []Subject, wor
 	return all, cloud.Summary(faults)
 }
 
+// maxBatch is the most messages that SQS takes in one call.
+const maxBatch = 10
+
 // Send queues the subjects. SQS drops a message whose cause and subject it has seen in the last five minutes.
-func (q Queue) Send(ctx context.Context, cause string, subjects []Subject) (err error) {
+func (q Queue) Send(ctx context.Context, cause string, subjects []Subject) error {
 	if cause == "" { // a direct invocation need not have an id
 		cause = time.Now().String()
 	}
-	for batch := range slices.Chunk(subjects, 10) {
-		in := &sqs.SendMessageBatchInput{QueueUrl: &q.URL}
-		for i, subject := range batch {
-			text := subject.encode()
-			in.Entries = append(in.Entries, types.SendMessageBatchRequestEntry{
-				Id:          aws.String(strconv.Itoa(i)),
-				MessageBody: &text,
-				MessageGroupId: aws.String(
-					subject.lock(),
-				),
-				MessageDeduplicationId: aws.String(finding.Hash(cause, text)),
-			})
+	var faults []error
+	for batch := range slices.Chunk(subjects, maxBatch) {
+		if err := q.sendBatch(ctx, cause, batch); err != nil {
+			err = cloud.Explain("sqs:SendMessage", err)
+			faults = append(faults, fmt.Errorf("queue %s: %w", finding.Count(len(batch), "message"), err))
 		}
-		out, fault := q.API.SendMessageBatch(ctx, in)
-		if fault == nil && len(out.Failed) > 0 { // refusals come inside a successful reply
-			fault = fmt.Errorf("%d refused, the first with %s", len(out.Failed), aws.ToString(out.Failed[0].Code))
-		}
-		if fault != nil {
-			err = errors.Join(
-				err,
-				fmt.Errorf(
-					"queue %s: %w",
-					finding.Count(len(batch), "message"),
-					cloud.Explain("sqs:SendMessage", fault),
-				),
-			)
-		}
+	}
+	return errors.Join(faults...)
+}
+
+func (q Queue) sendBatch(ctx context.Context, cause string, batch []Subject) error {
+	in := &sqs.SendMessageBatchInput{QueueUrl: &q.URL}
+	for i, subject := range batch {
+		text := subject.encode()
+		in.Entries = append(in.Entries, types.SendMessageBatchRequestEntry{
+			Id:                     aws.String(strconv.Itoa(i)),
+			MessageBody:            &text,
+			MessageGroupId:         aws.String(subject.lock()),
+			MessageDeduplicationId: aws.String(finding.Hash(cause, text)),
+		})
+	}
+	out, err := q.API.SendMessageBatch(ctx, in)
+	if err == nil && len(out.Failed) > 0 { // refusals come inside a successful reply
+		return fmt.Errorf("%d refused, the first with %s", len(out.Failed), aws.ToString(out.Failed[0].Code))
 	}
 	return err
 }

@@ -14,130 +14,105 @@ import (
 
 // DescribeAutoScalingGroups implements the Auto Scaling call.
 func (a *Account) DescribeAutoScalingGroups(
-	ctx context.Context,
-	in *autoscaling.DescribeAutoScalingGroupsInput,
-	_ ...func(*autoscaling.Options),
+	ctx context.Context, in *autoscaling.DescribeAutoScalingGroupsInput, _ ...func(*autoscaling.Options),
 ) (*autoscaling.DescribeAutoScalingGroupsOutput, error) {
-	return serve(
-		ctx,
-		a,
-		"autoscaling:DescribeAutoScalingGroups",
-		func() (*autoscaling.DescribeAutoScalingGroupsOutput, error) {
-			names := slices.Clone(in.AutoScalingGroupNames)
-			if len(names) == 0 {
-				names = sortedKeys(a.Groups)
+	answer := func() (*autoscaling.DescribeAutoScalingGroupsOutput, error) {
+		names, err := a.groupNames(in)
+		if err != nil {
+			return nil, err
+		}
+		names, next, err := page(a, names, in.NextToken, in.MaxRecords, 50, 100)
+		out := &autoscaling.DescribeAutoScalingGroupsOutput{NextToken: next}
+		for _, name := range names {
+			group := *a.Groups[name]
+			if in.IncludeInstances != nil && !*in.IncludeInstances {
+				group.Instances = nil
 			}
-			if a.saved && len(in.AutoScalingGroupNames) == 1 && a.Groups[names[0]] == nil {
-				return nil, unsavedGroup(names[0])
-			}
-			names = slices.DeleteFunc(names, func(name string) bool { return a.Groups[name] == nil })
-			for _, filter := range in.Filters {
-				if *filter.Name != "tag-key" {
-					return nil, Fault("ValidationError", "the sandbox has no filter "+*filter.Name)
-				}
-				names = slices.DeleteFunc(names, func(name string) bool {
-					return !slices.ContainsFunc(
-						a.Groups[name].Tags,
-						func(tag types.TagDescription) bool { return slices.Contains(filter.Values, aws.ToString(tag.Key)) },
-					)
-				})
-			}
-			names, next, err := page(a, names, in.NextToken, in.MaxRecords, 50, 100)
-			out := &autoscaling.DescribeAutoScalingGroupsOutput{NextToken: next}
-			for _, name := range names {
-				group := *a.Groups[name]
-				if in.IncludeInstances != nil && !*in.IncludeInstances {
-					group.Instances = nil
-				}
-				out.AutoScalingGroups = append(out.AutoScalingGroups, group)
-			}
-			return out, err
-		},
-	)
+			out.AutoScalingGroups = append(out.AutoScalingGroups, group)
+		}
+		return out, err
+	}
+	return serve(ctx, a, "autoscaling:DescribeAutoScalingGroups", answer)
+}
+
+// groupNames lists the groups that a call's names and filters select.
+func (a *Account) groupNames(in *autoscaling.DescribeAutoScalingGroupsInput) ([]string, error) {
+	names := slices.Clone(in.AutoScalingGroupNames)
+	if a.saved && len(names) == 1 && a.Groups[names[0]] == nil {
+		return nil, unsavedGroup(names[0])
+	}
+	if len(names) == 0 {
+		names = sortedKeys(a.Groups)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return a.Groups[name] == nil })
+	for _, filter := range in.Filters {
+		if *filter.Name != "tag-key" {
+			return nil, Fault("ValidationError", "the sandbox has no filter "+*filter.Name)
+		}
+		matches := func(tag types.TagDescription) bool { return slices.Contains(filter.Values, aws.ToString(tag.Key)) }
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return !slices.ContainsFunc(a.Groups[name].Tags, matches)
+		})
+	}
+	return names, nil
 }
 
 func unsavedGroup(name string) error {
-	return notSaved(
-		fmt.Sprintf("Auto Scaling group %q", name),
-		"autoscaling",
-		"describe-auto-scaling-groups",
-		"--auto-scaling-group-names",
-		name,
-	)
+	return notSaved(fmt.Sprintf("Auto Scaling group %q", name), "autoscaling", "describe-auto-scaling-groups",
+		"--auto-scaling-group-names", name)
 }
 
 // DescribeLaunchConfigurations implements the Auto Scaling call.
 func (a *Account) DescribeLaunchConfigurations(
-	ctx context.Context,
-	in *autoscaling.DescribeLaunchConfigurationsInput,
-	_ ...func(*autoscaling.Options),
+	ctx context.Context, in *autoscaling.DescribeLaunchConfigurationsInput, _ ...func(*autoscaling.Options),
 ) (*autoscaling.DescribeLaunchConfigurationsOutput, error) {
-	return serve(
-		ctx,
-		a,
-		"autoscaling:DescribeLaunchConfigurations",
-		func() (*autoscaling.DescribeLaunchConfigurationsOutput, error) {
-			out := &autoscaling.DescribeLaunchConfigurationsOutput{}
-			for _, name := range in.LaunchConfigurationNames {
-				if found, ok := a.LaunchConfigurations[name]; ok {
-					out.LaunchConfigurations = append(out.LaunchConfigurations, found)
-				} else if a.saved {
-					return nil, notSaved(
-						fmt.Sprintf("launch configuration %q", name),
-						"autoscaling",
-						"describe-launch-configurations",
-						"--launch-configuration-names",
-						name,
-					)
-				}
+	answer := func() (*autoscaling.DescribeLaunchConfigurationsOutput, error) {
+		out := &autoscaling.DescribeLaunchConfigurationsOutput{}
+		for _, name := range in.LaunchConfigurationNames {
+			if found, ok := a.LaunchConfigurations[name]; ok {
+				out.LaunchConfigurations = append(out.LaunchConfigurations, found)
+			} else if a.saved {
+				return nil, notSaved(fmt.Sprintf("launch configuration %q", name),
+					"autoscaling", "describe-launch-configurations", "--launch-configuration-names", name)
 			}
-			return out, nil
-		},
-	)
+		}
+		return out, nil
+	}
+	return serve(ctx, a, "autoscaling:DescribeLaunchConfigurations", answer)
 }
 
 // CreateOrUpdateTags implements the Auto Scaling call.
 func (a *Account) CreateOrUpdateTags(
-	ctx context.Context,
-	in *autoscaling.CreateOrUpdateTagsInput,
-	_ ...func(*autoscaling.Options),
+	ctx context.Context, in *autoscaling.CreateOrUpdateTagsInput, _ ...func(*autoscaling.Options),
 ) (*autoscaling.CreateOrUpdateTagsOutput, error) {
 	return serve(ctx, a, "autoscaling:CreateOrUpdateTags", func() (*autoscaling.CreateOrUpdateTagsOutput, error) {
-		return &autoscaling.CreateOrUpdateTagsOutput{}, a.retag(
-			in.Tags,
-			func(tags []types.TagDescription, tag types.Tag) []types.TagDescription {
-				tags = slices.DeleteFunc(
-					tags,
-					func(old types.TagDescription) bool { return aws.ToString(old.Key) == *tag.Key },
-				)
-				return append(tags, types.TagDescription{
-					Key: new(
-						*tag.Key,
-					),
-					Value:             new(aws.ToString(tag.Value)),
-					PropagateAtLaunch: new(tag.PropagateAtLaunch == nil || *tag.PropagateAtLaunch),
-				})
-			},
-		)
+		return &autoscaling.CreateOrUpdateTagsOutput{}, a.retag(in.Tags, setTag)
 	})
 }
 
-// DeleteTags implements the Auto Scaling call. A value that does not match leaves the tag.
+func setTag(tags []types.TagDescription, tag types.Tag) []types.TagDescription {
+	tags = slices.DeleteFunc(tags, func(old types.TagDescription) bool { return aws.ToString(old.Key) == *tag.Key })
+	return append(tags, types.TagDescription{
+		Key:               new(*tag.Key),
+		Value:             new(aws.ToString(tag.Value)),
+		PropagateAtLaunch: new(tag.PropagateAtLaunch == nil || *tag.PropagateAtLaunch),
+	})
+}
+
+// DeleteTags implements the Auto Scaling call.
 func (a *Account) DeleteTags(
-	ctx context.Context,
-	in *autoscaling.DeleteTagsInput,
-	_ ...func(*autoscaling.Options),
+	ctx context.Context, in *autoscaling.DeleteTagsInput, _ ...func(*autoscaling.Options),
 ) (*autoscaling.DeleteTagsOutput, error) {
 	return serve(ctx, a, "autoscaling:DeleteTags", func() (*autoscaling.DeleteTagsOutput, error) {
-		return &autoscaling.DeleteTagsOutput{}, a.retag(
-			in.Tags,
-			func(tags []types.TagDescription, tag types.Tag) []types.TagDescription {
-				return slices.DeleteFunc(tags, func(old types.TagDescription) bool {
-					return aws.ToString(old.Key) == *tag.Key &&
-						(tag.Value == nil || *tag.Value == aws.ToString(old.Value))
-				})
-			},
-		)
+		return &autoscaling.DeleteTagsOutput{}, a.retag(in.Tags, deleteTag)
+	})
+}
+
+// deleteTag leaves a tag whose value does not match.
+func deleteTag(tags []types.TagDescription, tag types.Tag) []types.TagDescription {
+	return slices.DeleteFunc(tags, func(old types.TagDescription) bool {
+		valueMatches := tag.Value == nil || *tag.Value == aws.ToString(old.Value)
+		return aws.ToString(old.Key) == *tag.Key && valueMatches
 	})
 }
 
@@ -154,10 +129,11 @@ func (a *Account) retag(tags []types.Tag, apply func([]types.TagDescription, typ
 	result := slices.Clone(group.Tags)
 	for _, tag := range tags {
 		key := aws.ToString(tag.Key)
+		tooLong := utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(aws.ToString(tag.Value)) > 256
 		switch {
 		case aws.ToString(tag.ResourceType) != "auto-scaling-group" || aws.ToString(tag.ResourceId) != name:
 			return Fault("ValidationError", fmt.Sprintf("tag %q does not name the group and its type", key))
-		case key == "" || strings.HasPrefix(key, "aws:") || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(aws.ToString(tag.Value)) > 256:
+		case key == "" || strings.HasPrefix(key, "aws:") || tooLong:
 			return Fault("ValidationError", fmt.Sprintf("tag %q is empty, reserved or too long", key))
 		}
 		result = apply(result, tag)

@@ -15,27 +15,21 @@ import (
 
 // DescribeLaunchTemplateVersions implements the EC2 call.
 func (a *Account) DescribeLaunchTemplateVersions(
-	ctx context.Context,
-	in *ec2.DescribeLaunchTemplateVersionsInput,
-	_ ...func(*ec2.Options),
+	ctx context.Context, in *ec2.DescribeLaunchTemplateVersionsInput, _ ...func(*ec2.Options),
 ) (*ec2.DescribeLaunchTemplateVersionsOutput, error) {
-	return serve(
-		ctx,
-		a,
-		"ec2:DescribeLaunchTemplateVersions",
-		func() (*ec2.DescribeLaunchTemplateVersionsOutput, error) {
-			found, err := a.versions(in)
-			if err != nil {
-				return nil, err
-			}
-			found, next, err := page(a, found, in.NextToken, in.MaxResults, 200, 200)
-			out := &ec2.DescribeLaunchTemplateVersionsOutput{NextToken: next}
-			for _, version := range found {
-				out.LaunchTemplateVersions = append(out.LaunchTemplateVersions, *version)
-			}
-			return out, err
-		},
-	)
+	answer := func() (*ec2.DescribeLaunchTemplateVersionsOutput, error) {
+		found, err := a.versions(in)
+		if err != nil {
+			return nil, err
+		}
+		found, next, err := page(a, found, in.NextToken, in.MaxResults, 200, 200)
+		out := &ec2.DescribeLaunchTemplateVersionsOutput{NextToken: next}
+		for _, version := range found {
+			out.LaunchTemplateVersions = append(out.LaunchTemplateVersions, *version)
+		}
+		return out, err
+	}
+	return serve(ctx, a, "ec2:DescribeLaunchTemplateVersions", answer)
 }
 
 func (a *Account) versions(
@@ -65,20 +59,12 @@ func (a *Account) versions(
 		}
 	}
 	if template != nil {
-		code, found = "InvalidLaunchTemplateId.VersionNotFound", template.selected(
-			in.Versions,
-			aws.ToBool(in.IncludeManagedResources),
-		)
+		code = "InvalidLaunchTemplateId.VersionNotFound"
+		found = template.selected(in.Versions, aws.ToBool(in.IncludeManagedResources))
 	}
 	if len(found) == 0 {
-		return nil, a.absent(
-			code,
-			fmt.Sprintf("that version of launch template %q", ref.Template()),
-			"ec2",
-			"describe-launch-template-versions",
-			flag,
-			ref.Template(),
-		)
+		return nil, a.absent(code, fmt.Sprintf("that version of launch template %q", ref.Template()), "ec2",
+			"describe-launch-template-versions", flag, ref.Template())
 	}
 	return found, nil
 }
@@ -101,9 +87,7 @@ func (t *Template) selected(selectors []string, includeManaged bool) (found []*t
 
 // DescribeLaunchTemplates implements the EC2 call.
 func (a *Account) DescribeLaunchTemplates(
-	ctx context.Context,
-	in *ec2.DescribeLaunchTemplatesInput,
-	_ ...func(*ec2.Options),
+	ctx context.Context, in *ec2.DescribeLaunchTemplatesInput, _ ...func(*ec2.Options),
 ) (*ec2.DescribeLaunchTemplatesOutput, error) {
 	return serve(ctx, a, "ec2:DescribeLaunchTemplates", func() (*ec2.DescribeLaunchTemplatesOutput, error) {
 		ids := in.LaunchTemplateIds
@@ -124,9 +108,7 @@ func (a *Account) DescribeLaunchTemplates(
 
 // GetInstanceMetadataDefaults implements the EC2 call.
 func (a *Account) GetInstanceMetadataDefaults(
-	ctx context.Context,
-	_ *ec2.GetInstanceMetadataDefaultsInput,
-	_ ...func(*ec2.Options),
+	ctx context.Context, _ *ec2.GetInstanceMetadataDefaultsInput, _ ...func(*ec2.Options),
 ) (*ec2.GetInstanceMetadataDefaultsOutput, error) {
 	return serve(ctx, a, "ec2:GetInstanceMetadataDefaults", func() (*ec2.GetInstanceMetadataDefaultsOutput, error) {
 		if a.saved && a.Default == nil {
@@ -146,9 +128,7 @@ func filterValues(filters []types.Filter, name string) ([]string, error) {
 
 // DescribeInstanceTypes implements the EC2 call.
 func (a *Account) DescribeInstanceTypes(
-	ctx context.Context,
-	in *ec2.DescribeInstanceTypesInput,
-	_ ...func(*ec2.Options),
+	ctx context.Context, in *ec2.DescribeInstanceTypesInput, _ ...func(*ec2.Options),
 ) (*ec2.DescribeInstanceTypesOutput, error) {
 	return serve(ctx, a, "ec2:DescribeInstanceTypes", func() (*ec2.DescribeInstanceTypesOutput, error) {
 		names, err := filterValues(in.Filters, "instance-type")
@@ -157,9 +137,8 @@ func (a *Account) DescribeInstanceTypes(
 			if info, ok := a.InstanceTypes[name]; ok {
 				out.InstanceTypes = append(out.InstanceTypes, info)
 			} else if a.saved {
-				return nil, notSaved(
-					fmt.Sprintf("instance type %q", name),
-					append([]string{"ec2", "describe-instance-types", "--instance-types"}, names...)...)
+				command := append([]string{"ec2", "describe-instance-types", "--instance-types"}, names...)
+				return nil, notSaved(fmt.Sprintf("instance type %q", name), command...)
 			}
 		}
 		return out, err
@@ -168,23 +147,15 @@ func (a *Account) DescribeInstanceTypes(
 
 // DescribeImages implements the EC2 call.
 func (a *Account) DescribeImages(
-	ctx context.Context,
-	in *ec2.DescribeImagesInput,
-	_ ...func(*ec2.Options),
+	ctx context.Context, in *ec2.DescribeImagesInput, _ ...func(*ec2.Options),
 ) (*ec2.DescribeImagesOutput, error) {
 	return serve(ctx, a, "ec2:DescribeImages", func() (*ec2.DescribeImagesOutput, error) {
 		out := &ec2.DescribeImagesOutput{}
 		for _, id := range in.ImageIds {
 			image, ok := a.Images[id]
 			if !ok {
-				return nil, a.absent(
-					"InvalidAMIID.NotFound",
-					fmt.Sprintf("image %q", id),
-					"ec2",
-					"describe-images",
-					"--image-ids",
-					id,
-				)
+				return nil, a.absent("InvalidAMIID.NotFound", fmt.Sprintf("image %q", id), "ec2", "describe-images",
+					"--image-ids", id)
 			}
 			out.Images = append(out.Images, image)
 		}
@@ -194,9 +165,7 @@ func (a *Account) DescribeImages(
 
 // DescribeInstances implements the EC2 call.
 func (a *Account) DescribeInstances(
-	ctx context.Context,
-	in *ec2.DescribeInstancesInput,
-	_ ...func(*ec2.Options),
+	ctx context.Context, in *ec2.DescribeInstancesInput, _ ...func(*ec2.Options),
 ) (*ec2.DescribeInstancesOutput, error) {
 	return serve(ctx, a, "ec2:DescribeInstances", func() (*ec2.DescribeInstancesOutput, error) {
 		ids, err := filterValues(in.Filters, "instance-id")

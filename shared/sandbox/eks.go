@@ -22,9 +22,7 @@ func (a *Account) Cluster(name string) *Cluster {
 
 // ListClusters implements the EKS call.
 func (a *Account) ListClusters(
-	ctx context.Context,
-	in *eks.ListClustersInput,
-	_ ...func(*eks.Options),
+	ctx context.Context, in *eks.ListClustersInput, _ ...func(*eks.Options),
 ) (*eks.ListClustersOutput, error) {
 	return serve(ctx, a, "eks:ListClusters", func() (*eks.ListClustersOutput, error) {
 		names, next, err := page(a, sortedKeys(a.Clusters), in.NextToken, in.MaxResults, 100, 100)
@@ -34,21 +32,13 @@ func (a *Account) ListClusters(
 
 // DescribeCluster implements the EKS call.
 func (a *Account) DescribeCluster(
-	ctx context.Context,
-	in *eks.DescribeClusterInput,
-	_ ...func(*eks.Options),
+	ctx context.Context, in *eks.DescribeClusterInput, _ ...func(*eks.Options),
 ) (*eks.DescribeClusterOutput, error) {
 	return serve(ctx, a, "eks:DescribeCluster", func() (*eks.DescribeClusterOutput, error) {
 		cluster := a.Clusters[*in.Name]
 		if cluster == nil {
-			return nil, a.absent(
-				eksNotFound,
-				fmt.Sprintf("cluster %q", *in.Name),
-				"eks",
-				"describe-cluster",
-				"--name",
-				*in.Name,
-			)
+			return nil, a.absent(eksNotFound, fmt.Sprintf("cluster %q", *in.Name), "eks", "describe-cluster", "--name",
+				*in.Name)
 		}
 		return &eks.DescribeClusterOutput{Cluster: new(cluster.Description)}, nil
 	})
@@ -56,9 +46,7 @@ func (a *Account) DescribeCluster(
 
 // ListNodegroups implements the EKS call.
 func (a *Account) ListNodegroups(
-	ctx context.Context,
-	in *eks.ListNodegroupsInput,
-	_ ...func(*eks.Options),
+	ctx context.Context, in *eks.ListNodegroupsInput, _ ...func(*eks.Options),
 ) (*eks.ListNodegroupsOutput, error) {
 	return serve(ctx, a, "eks:ListNodegroups", func() (*eks.ListNodegroupsOutput, error) {
 		cluster := a.Clusters[*in.ClusterName]
@@ -72,9 +60,7 @@ func (a *Account) ListNodegroups(
 
 // DescribeNodegroup implements the EKS call.
 func (a *Account) DescribeNodegroup(
-	ctx context.Context,
-	in *eks.DescribeNodegroupInput,
-	_ ...func(*eks.Options),
+	ctx context.Context, in *eks.DescribeNodegroupInput, _ ...func(*eks.Options),
 ) (*eks.DescribeNodegroupOutput, error) {
 	return serve(ctx, a, "eks:DescribeNodegroup", func() (*eks.DescribeNodegroupOutput, error) {
 		found, err := a.nodeGroup(*in.ClusterName, *in.NodegroupName)
@@ -92,9 +78,7 @@ func (a *Account) nodeGroup(cluster, name string) (types.Nodegroup, error) {
 
 // DescribeUpdate implements the EKS call.
 func (a *Account) DescribeUpdate(
-	ctx context.Context,
-	in *eks.DescribeUpdateInput,
-	_ ...func(*eks.Options),
+	ctx context.Context, in *eks.DescribeUpdateInput, _ ...func(*eks.Options),
 ) (*eks.DescribeUpdateOutput, error) {
 	return serve(ctx, a, "eks:DescribeUpdate", func() (*eks.DescribeUpdateOutput, error) {
 		status := cmp.Or(a.Updates[aws.ToString(in.UpdateId)], types.UpdateStatusSuccessful)

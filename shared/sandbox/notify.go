@@ -31,13 +31,12 @@ func keyOf(it item) tableKey { return tableKey{textOf(it, "pk"), textOf(it, "sk"
 
 // Query implements the DynamoDB call for a partition and an optional prefix.
 func (a *Account) Query(
-	ctx context.Context,
-	in *dynamodb.QueryInput,
-	_ ...func(*dynamodb.Options),
+	ctx context.Context, in *dynamodb.QueryInput, _ ...func(*dynamodb.Options),
 ) (*dynamodb.QueryOutput, error) {
 	return serve(ctx, a, "dynamodb:Query", func() (*dynamodb.QueryOutput, error) {
 		out, values := &dynamodb.QueryOutput{}, in.ExpressionAttributeValues
-		for _, key := range slices.SortedFunc(maps.Keys(a.table), func(x, y tableKey) int { return strings.Compare(x.sk, y.sk) }) {
+		bySortKey := func(x, y tableKey) int { return strings.Compare(x.sk, y.sk) }
+		for _, key := range slices.SortedFunc(maps.Keys(a.table), bySortKey) {
 			if key.pk != textOf(values, ":pk") || !strings.HasPrefix(key.sk, textOf(values, ":scope")) ||
 				key.sk <= textOf(in.ExclusiveStartKey, "sk") {
 				continue
@@ -63,9 +62,7 @@ func (a *Account) check(key tableKey, condition *string, values item) error {
 
 // PutItem implements the DynamoDB call.
 func (a *Account) PutItem(
-	ctx context.Context,
-	in *dynamodb.PutItemInput,
-	_ ...func(*dynamodb.Options),
+	ctx context.Context, in *dynamodb.PutItemInput, _ ...func(*dynamodb.Options),
 ) (*dynamodb.PutItemOutput, error) {
 	return serve(ctx, a, "dynamodb:PutItem", func() (*dynamodb.PutItemOutput, error) {
 		err := a.check(keyOf(in.Item), in.ConditionExpression, in.ExpressionAttributeValues)
@@ -78,9 +75,7 @@ func (a *Account) PutItem(
 
 // DeleteItem implements the DynamoDB call.
 func (a *Account) DeleteItem(
-	ctx context.Context,
-	in *dynamodb.DeleteItemInput,
-	_ ...func(*dynamodb.Options),
+	ctx context.Context, in *dynamodb.DeleteItemInput, _ ...func(*dynamodb.Options),
 ) (*dynamodb.DeleteItemOutput, error) {
 	return serve(ctx, a, "dynamodb:DeleteItem", func() (*dynamodb.DeleteItemOutput, error) {
 		err := a.check(keyOf(in.Key), in.ConditionExpression, in.ExpressionAttributeValues)
@@ -93,18 +88,14 @@ func (a *Account) DeleteItem(
 
 // Publish implements the SNS call.
 func (a *Account) Publish(
-	ctx context.Context,
-	in *sns.PublishInput,
-	_ ...func(*sns.Options),
+	ctx context.Context, in *sns.PublishInput, _ ...func(*sns.Options),
 ) (*sns.PublishOutput, error) {
 	return serve(ctx, a, "sns:Publish", func() (*sns.PublishOutput, error) {
 		subject := aws.ToString(in.Subject)
 		if len(*in.Message) > 256<<10 || len(subject) >= 100 ||
 			strings.ContainsFunc(subject, func(r rune) bool { return r < ' ' || r > '~' }) {
-			return nil, Fault(
-				"InvalidParameter",
-				"the message or its subject is too long, or the subject is not plain text",
-			)
+			return nil, Fault("InvalidParameter",
+				"the message or its subject is too long, or the subject is not plain text")
 		}
 		a.Published = append(a.Published, *in)
 		return &sns.PublishOutput{}, nil
@@ -113,9 +104,7 @@ func (a *Account) Publish(
 
 // BatchImportFindings implements the Security Hub call, which rejects a finding inside a successful reply.
 func (a *Account) BatchImportFindings(
-	ctx context.Context,
-	in *securityhub.BatchImportFindingsInput,
-	_ ...func(*securityhub.Options),
+	ctx context.Context, in *securityhub.BatchImportFindingsInput, _ ...func(*securityhub.Options),
 ) (*securityhub.BatchImportFindingsOutput, error) {
 	return serve(ctx, a, "securityhub:BatchImportFindings", func() (*securityhub.BatchImportFindingsOutput, error) {
 		if len(in.Findings) > 100 {
@@ -126,10 +115,8 @@ func (a *Account) BatchImportFindings(
 			if a.validFinding(&f) {
 				a.Hub[*f.Id] = f
 			} else {
-				out.FailedFindings = append(
-					out.FailedFindings,
-					hubtypes.ImportFindingsError{Id: f.Id, ErrorCode: aws.String("InvalidInput")},
-				)
+				rejection := hubtypes.ImportFindingsError{Id: f.Id, ErrorCode: aws.String("InvalidInput")}
+				out.FailedFindings = append(out.FailedFindings, rejection)
 			}
 		}
 		return out, nil
@@ -140,10 +127,13 @@ func (a *Account) validFinding(f *hubtypes.AwsSecurityFinding) bool {
 	fits := func(text *string, limit int) bool {
 		return text != nil && *text != "" && utf8.RuneCountInString(*text) <= limit
 	}
-	return aws.ToString(f.SchemaVersion) == "2018-10-08" && aws.ToString(f.AwsAccountId) == a.ID && f.ProductArn != nil &&
-		fits(f.Id, 512) && fits(f.GeneratorId, 512) && fits(f.Title, 256) && fits(f.Description, 1024) && f.CreatedAt != nil && f.UpdatedAt != nil &&
-		len(f.Resources) > 0 && f.Resources[0].Type != nil && fits(f.Resources[0].Id, 512) &&
-		f.FindingProviderFields != nil && f.FindingProviderFields.Severity != nil &&
-		len(f.FindingProviderFields.Types) > 0 &&
-		(f.Remediation == nil || fits(f.Remediation.Recommendation.Text, 512))
+	origin := aws.ToString(f.SchemaVersion) == "2018-10-08" && aws.ToString(f.AwsAccountId) == a.ID &&
+		f.ProductArn != nil
+	texts := fits(f.Id, 512) && fits(f.GeneratorId, 512) && fits(f.Title, 256) && fits(f.Description, 1024)
+	dates := f.CreatedAt != nil && f.UpdatedAt != nil
+	resource := len(f.Resources) > 0 && f.Resources[0].Type != nil && fits(f.Resources[0].Id, 512)
+	provider := f.FindingProviderFields
+	classified := provider != nil && provider.Severity != nil && len(provider.Types) > 0
+	advice := f.Remediation == nil || fits(f.Remediation.Recommendation.Text, 512)
+	return origin && texts && dates && resource && classified && advice
 }

@@ -168,13 +168,6 @@ func notSaved(what string, command ...string) error {
 		command[i] = finding.Shell(word)
 	}
 	file := command[1] + "-" + finding.Hash(command...)[:4] + ".json"
-	return Fault(
-		cloud.NotSavedCode,
-		fmt.Sprintf(
-			"%s is not in the folder. In that folder, run:\naws %s --output json > %s",
-			what,
-			strings.Join(command, " "),
-			file,
-		),
-	)
+	save := fmt.Sprintf("aws %s --output json > %s", strings.Join(command, " "), file)
+	return Fault(cloud.NotSavedCode, what+" is not in the folder. In that folder, run:\n"+save)
 }

@@ -53,12 +53,8 @@ func TestADeleteSparesAnotherValue(t *testing.T) {
 	a.AddGroup("g", "lt-1", "1")
 	for left, value := range []string{"owned", "other"} {
 		a.Tag("g", fleet.Tag{Key: testbed.ClusterKey, Value: "owned"})
-		testbed.Equal(
-			t,
-			"error",
-			nil,
-			client(a).DeleteTags(t.Context(), "g", fleet.Tags{{Key: testbed.ClusterKey, Value: value}}),
-		)
+		testbed.Equal(t, "error", nil,
+			client(a).DeleteTags(t.Context(), "g", fleet.Tags{{Key: testbed.ClusterKey, Value: value}}))
 		testbed.Equal(t, "tags left", left, len(a.Tags("g")))
 	}
 }
@@ -74,9 +70,6 @@ func TestPagesAndTheNthFailure(t *testing.T) {
 	testbed.Equal(t, "groups and calls", []int{250, 3}, []int{len(groups), a.Scarce()})
 	groups, err = client(a).AllGroups(t.Context())
 	testbed.Equal(t, "groups before the failure", 100, len(groups))
-	testbed.Contains(
-		t,
-		fmt.Sprint(err),
-		"list Auto Scaling groups: permission autoscaling:DescribeAutoScalingGroups is missing or denied",
-	)
+	testbed.Contains(t, fmt.Sprint(err),
+		"list Auto Scaling groups: permission autoscaling:DescribeAutoScalingGroups is missing or denied")
 }

@@ -35,9 +35,7 @@ func (a *Account) queue(url string) *fifo {
 
 // SendMessageBatch implements the SQS call.
 func (a *Account) SendMessageBatch(
-	ctx context.Context,
-	in *sqs.SendMessageBatchInput,
-	_ ...func(*sqs.Options),
+	ctx context.Context, in *sqs.SendMessageBatchInput, _ ...func(*sqs.Options),
 ) (*sqs.SendMessageBatchOutput, error) {
 	return serve(ctx, a, "sqs:SendMessage", func() (*sqs.SendMessageBatchOutput, error) {
 		if len(in.Entries) < 1 || len(in.Entries) > 10 {
@@ -47,25 +45,16 @@ func (a *Account) SendMessageBatch(
 		for _, entry := range in.Entries {
 			group, dedup := aws.ToString(entry.MessageGroupId), aws.ToString(entry.MessageDeduplicationId)
 			if group == "" || dedup == "" || len(group) > 128 || len(dedup) > 128 || entry.DelaySeconds != 0 {
-				out.Failed = append(
-					out.Failed,
-					types.BatchResultErrorEntry{Id: entry.Id, Code: aws.String("InvalidParameterValue")},
-				)
+				refusal := types.BatchResultErrorEntry{Id: entry.Id, Code: aws.String("InvalidParameterValue")}
+				out.Failed = append(out.Failed, refusal)
 				continue
 			}
 			if now := time.Now(); now.Sub(q.seen[dedup]) > 5*time.Minute {
 				q.sent++
 				q.seen[dedup] = now
-				q.messages = append(
-					q.messages,
-					&message{
-						id:      fmt.Sprint("message-", q.sent),
-						group:   group,
-						body:    *entry.MessageBody,
-						sent:    now,
-						visible: now,
-					},
-				)
+				id := fmt.Sprint("message-", q.sent)
+				queued := &message{id: id, group: group, body: *entry.MessageBody, sent: now, visible: now}
+				q.messages = append(q.messages, queued)
 			}
 		}
 		return out, nil
@@ -74,9 +63,7 @@ func (a *Account) SendMessageBatch(
 
 // ChangeMessageVisibility implements the SQS call.
 func (a *Account) ChangeMessageVisibility(
-	ctx context.Context,
-	in *sqs.ChangeMessageVisibilityInput,
-	_ ...func(*sqs.Options),
+	ctx context.Context, in *sqs.ChangeMessageVisibilityInput, _ ...func(*sqs.Options),
 ) (*sqs.ChangeMessageVisibilityOutput, error) {
 	return serve(ctx, a, "sqs:ChangeMessageVisibility", func() (*sqs.ChangeMessageVisibilityOutput, error) {
 		for _, m := range a.queue(*in.QueueUrl).messages {
@@ -114,11 +101,9 @@ func (a *Account) Receive(url string, hide time.Duration) (delivered *events.SQS
 			Body:          m.body,
 			EventSource:   "aws:sqs",
 			Attributes: map[string]string{
-				"ApproximateReceiveCount": strconv.Itoa(
-					m.receives,
-				),
-				"SentTimestamp":  strconv.FormatInt(m.sent.UnixMilli(), 10),
-				"MessageGroupId": m.group,
+				"ApproximateReceiveCount": strconv.Itoa(m.receives),
+				"SentTimestamp":           strconv.FormatInt(m.sent.UnixMilli(), 10),
+				"MessageGroupId":          m.group,
 			},
 		}, now
 	}
