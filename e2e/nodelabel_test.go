@@ -31,17 +31,20 @@ func authenticate(w http.ResponseWriter, r *http.Request) {
 	encoded, _ := strings.CutPrefix(user, "k8s-aws-v1.")
 	presigned, _ := base64.RawURLEncoding.DecodeString(encoded)
 	_, rawQuery, _ := strings.Cut(string(presigned), "?")
-	switch query, _ := url.ParseQuery(rawQuery); {
+	query, _ := url.ParseQuery(rawQuery)
+	signsCluster := strings.Contains(query.Get("X-Amz-SignedHeaders"), "x-k8s-aws-id")
+	switch {
 	case user == "admin":
 		group = "system:masters"
 	case strings.HasPrefix(user, "system:node:"):
 		group = "system:nodes"
-	case query.Get("Action") == "GetCallerIdentity" && query.Get("X-Amz-Expires") == "60" && strings.Contains(query.Get("X-Amz-SignedHeaders"), "x-k8s-aws-id"):
+	case query.Get("Action") == "GetCallerIdentity" && query.Get("X-Amz-Expires") == "60" && signsCluster:
 		user, group = "nodelabel", "nodemeta"
 	}
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w,
-		`{"apiVersion": "authentication.k8s.io/v1", "kind": "TokenReview", "status": {"authenticated": %t, "user": {"username": %q, "groups": [%q]}}}`,
+		`{"apiVersion": "authentication.k8s.io/v1", "kind": "TokenReview",
+		"status": {"authenticated": %t, "user": {"username": %q, "groups": [%q]}}}`,
 		group != "", user, group)
 }
 
@@ -55,7 +58,8 @@ func startCluster(t *testing.T, a *account) (connection []string) {
 	webhook := httptest.NewServer(http.HandlerFunc(authenticate))
 	t.Cleanup(webhook.Close)
 	hook := write(t, folder, "webhook", fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "c",
-		"clusters": [{"name": "c", "cluster": {"server": %q}}], "contexts": [{"name": "c", "context": {"cluster": "c"}}]}`, webhook.URL))
+		"clusters": [{"name": "c", "cluster": {"server": %q}}],
+		"contexts": [{"name": "c", "context": {"cluster": "c"}}]}`, webhook.URL))
 	host, port, _ := net.SplitHostPort(address)
 	key, certificate := filepath.Join(folder, "key"), filepath.Join(folder, "apiserver.crt")
 	run(t, a.env, 0, "openssl", "genrsa", "-out", key, "2048")
@@ -119,7 +123,8 @@ func TestNodeLabelOnARealAPIServer(t *testing.T) {
 	}
 	for _, node := range []string{name, "forged"} { // both claim the instance
 		kubectl("system:node:"+node, 0, "create --validate=false -f "+write(t, t.TempDir(), "node.json", fmt.Sprintf(
-			`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q}, "spec": {"providerID": "aws:///eu-west-1a/%s", "taints": [{"key": %q, "effect": "NoSchedule"}]}}`,
+			`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q},
+			"spec": {"providerID": "aws:///eu-west-1a/%s", "taints": [{"key": %q, "effect": "NoSchedule"}]}}`,
 			node, id, declared.StartupTaint)))
 	}
 	describe := func(node string) string {

@@ -8,7 +8,8 @@ import (
 )
 
 func TestSampleEvents(t *testing.T) {
-	const workers, patched = "error imds-tag-conflict workers kubernetes.io/cluster/prod", " imds-tag-conflict lt-0550069b20a946bc1 Patch Group"
+	const workers = "error imds-tag-conflict workers kubernetes.io/cluster/prod"
+	const patched = " imds-tag-conflict lt-0550069b20a946bc1 Patch Group"
 	wanted := map[string][]string{
 		"launch-successful":        {},
 		"run-instances":            {},
@@ -41,7 +42,8 @@ func TestSampleEvents(t *testing.T) {
 		"create-nodegroup-refused":         {"error imds-tag-conflict prod/batch Patch Group"},
 		"update-nodegroup-version-refused": {"error imds-tag-conflict prod/inference Patch Group"},
 		"modify-instance-metadata-options-refused": {
-			"error imds-tag-conflict i-0e694aa37abf20c91 k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/prod,kubernetes.io/cluster/prod",
+			"error imds-tag-conflict i-0e694aa37abf20c91 " +
+				"k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/prod,kubernetes.io/cluster/prod",
 		},
 	}
 	for _, name := range testbed.SampleNames("imdsguard") {

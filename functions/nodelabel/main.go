@@ -3,18 +3,15 @@ package main
 
 import (
 	"nodemeta/internal/account"
+	"nodemeta/internal/kube/signin"
 	"nodemeta/internal/run"
 	"nodemeta/shared/function"
 	"nodemeta/shared/nodelabel"
-	"nodemeta/shared/sandbox/kube"
 	"nodemeta/shared/settings"
 )
 
 func main() { function.Serve("nodelabel", build) }
 
 func build(s settings.Settings, acct account.Account) run.Handler {
-	if acct.Sandbox != nil {
-		return nodelabel.New(s, acct.Cloud(s), acct.Queue(s), kube.New(acct.Sandbox.Nodes).Connect)
-	}
-	return nodelabel.New(s, acct.Cloud(s), acct.Queue(s), nodelabel.SignIn(acct.Config))
+	return nodelabel.New(s, acct.Cloud(s), acct.Queue(s), signin.For(acct))
 }

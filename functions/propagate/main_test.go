@@ -10,7 +10,13 @@ import (
 )
 
 func TestSampleEvents(t *testing.T) {
-	const gpu, inference, web, system, builders = "eks-gpu-0aa0be2a", "eks-inference-00b8744e", "eks-web-2567a5ec", "eks-system-54b53072", "builders"
+	const (
+		gpu       = "eks-gpu-0aa0be2a"
+		inference = "eks-inference-00b8744e"
+		web       = "eks-web-2567a5ec"
+		system    = "eks-system-54b53072"
+		builders  = "builders"
+	)
 	type hints = map[string]string
 	settled := map[string]hints{
 		gpu: {

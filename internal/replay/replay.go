@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodemeta/internal/kube/signin"
 	"nodemeta/internal/place"
 	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
@@ -17,7 +18,6 @@ import (
 	"nodemeta/shared/nodelabel"
 	"nodemeta/shared/propagate"
 	"nodemeta/shared/sandbox"
-	"nodemeta/shared/sandbox/kube"
 )
 
 // Player plays events in one account. In a live one it is always a dry run.
@@ -31,14 +31,10 @@ func NewPlayer(where place.Place, functions []string) Player {
 	where.Settings.QueueURL = ""
 	where.Settings.DryRun = where.Settings.DryRun || where.Sandbox == nil
 	s, client := where.Settings, where.Cloud(where.Settings)
-	connect := nodelabel.SignIn(where.Config)
-	if where.Sandbox != nil {
-		connect = kube.New(where.Sandbox.Nodes).Connect
-	}
 	handlers := map[string]run.Handler{
 		"propagate": propagate.New(s, client, where.Queue(s)),
 		"imdsguard": imdsguard.New(client),
-		"nodelabel": nodelabel.New(s, client, where.Queue(s), connect),
+		"nodelabel": nodelabel.New(s, client, where.Queue(s), signin.For(where.Account)),
 	}
 	p := Player{Place: where}
 	for _, name := range functions {

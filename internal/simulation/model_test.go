@@ -160,7 +160,8 @@ func (m *model) wrongTags() (problems []string) {
 			want[hinttag.TaintPrefix+"t"] = ":NoSchedule"
 		}
 		if g.managed != nil {
-			want[hinttag.LabelPrefix+"eks.amazonaws.com/nodegroup"], want[hinttag.LabelPrefix+"eks.amazonaws.com/capacityType"] = name, "ON_DEMAND"
+			want[hinttag.LabelPrefix+"eks.amazonaws.com/nodegroup"] = name
+			want[hinttag.LabelPrefix+"eks.amazonaws.com/capacityType"] = "ON_DEMAND"
 		}
 		maps.Copy(want, g.theirs)
 		got := m.Tags(name).Map()

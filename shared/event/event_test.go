@@ -19,20 +19,47 @@ func TestShapes(t *testing.T) {
 		service, fields string
 		want            Event
 	}{
-		{"eks", `"requestParameters": {"clusterName": "c", "nodegroupName": 7}`, Event{Name: "CreateNodegroup", Kind: NodeGroupChanged, Cluster: "c", NodeGroup: "7"}},
-		{"eks", `"requestParameters": {"omitted": true}, "responseElements": {"nodegroup": {"clusterName": "c", "nodegroupName": "n"}}`,
+		{
+			"eks",
+			`"requestParameters": {"clusterName": "c", "nodegroupName": 7}`,
+			Event{Name: "CreateNodegroup", Kind: NodeGroupChanged, Cluster: "c", NodeGroup: "7"},
+		},
+		{"eks", `"requestParameters": {"omitted": true},
+			"responseElements": {"nodegroup": {"clusterName": "c", "nodegroupName": "n"}}`,
 			Event{Name: "CreateNodegroup", Kind: NodeGroupChanged, Cluster: "c", NodeGroup: "n"}},
-		{"eks", `"requestParameters": {"resourceArn": "arn:aws-cn:eks:r:1:nodegroup/c/n/id"}`, Event{Name: "TagResource", Kind: NodeGroupChanged, Cluster: "c", NodeGroup: "n"}},
-		{"eks", `"requestParameters": {"resourceArn": "arn%3Aaws%3Aeks%3Ar%3A1%3Acluster%2Fc"}`, Event{Name: "TagResource"}},
-		{"eks", `"requestParameters": null, "errorCode": "AccessDenied"`, Event{Name: "CreateNodegroup", Failed: true, ErrorCode: "AccessDenied"}},
+		{
+			"eks",
+			`"requestParameters": {"resourceArn": "arn:aws-cn:eks:r:1:nodegroup/c/n/id"}`,
+			Event{Name: "TagResource", Kind: NodeGroupChanged, Cluster: "c", NodeGroup: "n"},
+		},
+		{
+			"eks",
+			`"requestParameters": {"resourceArn": "arn%3Aaws%3Aeks%3Ar%3A1%3Acluster%2Fc"}`,
+			Event{Name: "TagResource"},
+		},
+		{
+			"eks",
+			`"requestParameters": null, "errorCode": "AccessDenied"`,
+			Event{Name: "CreateNodegroup", Failed: true, ErrorCode: "AccessDenied"},
+		},
 		{"ec2", `"requestParameters": {"resourcesSet": {}}`, Event{Name: "DeleteTags"}},
 		{"gamelift", `"requestParameters": {"name": []}`, Event{Name: "CreateFleet"}},
-		{"autoscaling", `"requestParameters": {"tags": [{"resourceId": "a", "key": "k"}, {"resourceId": "b", "key": "k", "value": 1}]}`,
+		{"autoscaling", `"requestParameters": {"tags": [{"resourceId": "a", "key": "k"},
+			{"resourceId": "b", "key": "k", "value": 1}]}`,
 			Event{Name: "DeleteTags", Kind: GroupUntagged, Groups: []string{"a", "b"}, Keys: []string{"k", "k"}}},
-		{"ec2", `"requestParameters": {"metadataOptions": {"instanceMetadataTags": "enabled"}, "launchTemplate": {"launchTemplateName": "t", "version": 2},
-			"tagSpecificationSet": {"items": [{"resourceType": "volume", "tags": [{"key": "v"}]}, {"resourceType": "instance", "tags": [{"key": "i"}]}]}}`,
-			Event{Name: "RunInstances", Kind: DirectLaunch, Setting: fleet.Enabled, Templates: []fleet.TemplateRef{{Name: "t", Version: "2"}}, Keys: []string{"i"}}},
-		{"ec2", `"requestParameters": {"CreateFleetRequest": {"TagSpecification": [{"ResourceType": "instance", "tag": 1, "Tag": [{"Key": 1, "tag": 1}, {"Key": "b", "tag": 2}]}]}}`,
+		{"ec2", `"requestParameters": {"metadataOptions": {"instanceMetadataTags": "enabled"},
+			"launchTemplate": {"launchTemplateName": "t", "version": 2},
+			"tagSpecificationSet": {"items": [{"resourceType": "volume", "tags": [{"key": "v"}]},
+				{"resourceType": "instance", "tags": [{"key": "i"}]}]}}`,
+			Event{
+				Name:      "RunInstances",
+				Kind:      DirectLaunch,
+				Setting:   fleet.Enabled,
+				Templates: []fleet.TemplateRef{{Name: "t", Version: "2"}},
+				Keys:      []string{"i"},
+			}},
+		{"ec2", `"requestParameters": {"CreateFleetRequest": {"TagSpecification": [
+			{"ResourceType": "instance", "tag": 1, "Tag": [{"Key": 1, "tag": 1}, {"Key": "b", "tag": 2}]}]}}`,
 			Event{Name: "CreateFleet", Kind: DirectLaunch, Keys: []string{"1", "b"}}},
 	} {
 		got, err := Parse(bare(c.service, c.want.Name, c.fields))
@@ -44,7 +71,10 @@ func TestShapes(t *testing.T) {
 
 func TestMalformedEventsNameTheirFault(t *testing.T) {
 	for payload, want := range map[string]string{
-		`{`: "not valid JSON", `[]`: "want a JSON object", `{}`: `neither "detail-type" nor "eventName"`, `null`: "neither",
+		`{`:    "not valid JSON",
+		`[]`:   "want a JSON object",
+		`{}`:   `neither "detail-type" nor "eventName"`,
+		`null`: "neither",
 		`{"detail-type": "AWS API Call via CloudTrail", "detail": {}}`:                "no eventName",
 		`{"detail-type": "EC2 Instance Launch Successful", "detail": {}}`:             "no AutoScalingGroupName",
 		string(bare("eks", "TagResource", `"requestParameters": {"resourceArn": 1}`)): "unexpected number",

@@ -7,7 +7,9 @@ import (
 )
 
 func TestShellKeepsAWordWhole(t *testing.T) {
-	for _, word := range []string{"plain-1", "", "a b", "it's", `$(echo x)`, "`x`;y", "a\nb", "~", "*", `{"a":"$Latest"}`, "a;b"} {
+	for _, word := range []string{
+		"plain-1", "", "a b", "it's", `$(echo x)`, "`x`;y", "a\nb", "~", "*", `{"a":"$Latest"}`, "a;b",
+	} {
 		out, err := exec.CommandContext(t.Context(), "sh", "-c", "printf '[%s]' "+Shell(word)).Output()
 		if err != nil || string(out) != "["+word+"]" {
 			t.Errorf("%q became %q; error %v", word, out, err)

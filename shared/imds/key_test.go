@@ -16,13 +16,15 @@ func TestLegalKey(t *testing.T) {
 }
 
 func TestRefusedKey(t *testing.T) {
-	const rest = ` is not a valid tag key. Tag keys must match pattern ([0-9a-zA-Z\\-_+=,.@:]{1,255}), and must not be a reserved name ('.', '..', '_index')`
+	const rest = ` is not a valid tag key. Tag keys must match pattern ([0-9a-zA-Z\\-_+=,.@:]{1,255}), ` +
+		`and must not be a reserved name ('.', '..', '_index')`
 	for _, c := range []struct {
 		message, key string
 		refused      bool
 	}{
 		{"'a/b'" + rest, "a/b", true},
-		{"Launching a new EC2 instance. Status Reason: 'Patch Group'" + rest + ". Launching EC2 instance failed.", "Patch Group", true},
+		{"Launching a new EC2 instance. Status Reason: 'Patch Group'" + rest +
+			". Launching EC2 instance failed.", "Patch Group", true},
 		{"It didn't work: 'it's'" + rest, "it's", true},
 		{"the key" + rest, "", true},
 		{"'a' is not a valid tag key", "", false},

@@ -45,7 +45,12 @@ func TestTheRule(t *testing.T) {
 		"an ordinary node": {prepare: func(a testbed.Account) { a.AddNodeGroup("prod", "g", nil) }},
 		"enabled": {
 			func(a testbed.Account) { a.AddGroup("g", versions(a, on), "1") }, broken,
-			[]string{"version 1 of launch template lt-t", "from the group", `"HttpTokens":"required"`, "Keep the kubernetes.io/cluster/*"},
+			[]string{
+				"version 1 of launch template lt-t",
+				"from the group",
+				`"HttpTokens":"required"`,
+				"Keep the kubernetes.io/cluster/*",
+			},
 		},
 		"a key that stays on the group": {prepare: func(a testbed.Account) {
 			a.AddGroup("g", versions(a, on), "1")
@@ -57,7 +62,9 @@ func TestTheRule(t *testing.T) {
 				a.SetDefault(fleet.Enabled)
 			}, broken, []string{"by the account default", "leaves the option unset"},
 		},
-		"disabled beats the account default": {prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off), "1"); a.SetDefault(fleet.Enabled) }},
+		"disabled beats the account default": {
+			prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off), "1"); a.SetDefault(fleet.Enabled) },
+		},
 		"a launch configuration under a policy": {
 			func(a testbed.Account) {
 				group := a.AddGroup("g", "", "")
@@ -73,24 +80,43 @@ func TestTheRule(t *testing.T) {
 			},
 			findings: []string{"warning imds-setting-unknown g " + testbed.ClusterKey},
 		},
-		"a pinned old version":    {prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off, on, off), "2") }, findings: broken},
-		"$Latest":                 {prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off, on), fleet.Latest) }, findings: broken},
-		"no version is $Default":  {prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off, on), "") }},
-		"an override's template":  {prepare: func(a testbed.Account) { mix(a.AddGroup("g", versions(a, off), "1"), "", a.AddTemplate("other", on)) }, findings: broken},
-		"a base that is unused":   {prepare: func(a testbed.Account) { mix(a.AddGroup("g", versions(a, on), "1"), a.AddTemplate("other", off)) }},
+		"a pinned old version": {
+			prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off, on, off), "2") }, findings: broken,
+		},
+		"$Latest": {
+			prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off, on), fleet.Latest) }, findings: broken,
+		},
+		"no version is $Default": {prepare: func(a testbed.Account) { a.AddGroup("g", versions(a, off, on), "") }},
+		"an override's template": {
+			prepare: func(a testbed.Account) {
+				mix(a.AddGroup("g", versions(a, off), "1"), "", a.AddTemplate("other", on))
+			},
+			findings: broken,
+		},
+		"a base that is unused": {
+			prepare: func(a testbed.Account) {
+				mix(a.AddGroup("g", versions(a, on), "1"), a.AddTemplate("other", off))
+			},
+		},
 		"a template that is gone": {prepare: func(a testbed.Account) { a.AddGroup("g", "lt-gone", "1") }},
 		"a service's template": {
 			func(a testbed.Account) {
-				a.AddGroup("g", versions(a, testbed.Launch{MetadataTags: fleet.Enabled, Operator: "ecs.amazonaws.com"}), "1")
+				a.AddGroup("g", versions(a, testbed.Launch{
+					MetadataTags: fleet.Enabled, Operator: "ecs.amazonaws.com",
+				}), "1")
 			}, broken, []string{"do not edit it"},
 		},
 		"EKS's copy": {
 			func(a testbed.Account) { a.AddNodeGroup("prod", "g", nil); a.SetDefault(fleet.Enabled) },
-			[]string{"error imds-tag-conflict g k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/prod," + testbed.ClusterKey}, []string{"EKS owns this template", "not documented"},
+			[]string{"error imds-tag-conflict g k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/prod," +
+				testbed.ClusterKey},
+			[]string{"EKS owns this template", "not documented"},
 		},
 		"keys of both, and no second finding for the template": {
 			func(a testbed.Account) {
-				a.AddGroup("g", versions(a, testbed.Launch{MetadataTags: fleet.Enabled, InstanceKeys: []string{"a b", "ok"}}), "1")
+				a.AddGroup("g", versions(a, testbed.Launch{
+					MetadataTags: fleet.Enabled, InstanceKeys: []string{"a b", "ok"},
+				}), "1")
 			},
 			[]string{"error imds-tag-conflict g a b," + testbed.ClusterKey}, []string{`"a b" (from the template)`},
 		},
@@ -114,9 +140,14 @@ func TestTheRule(t *testing.T) {
 
 func TestARefusalIsAnErrorWhateverWeRead(t *testing.T) {
 	for name, prepare := range map[string]func(testbed.Account){
-		"we see no conflict": func(a testbed.Account) { a.AddGroup("g", versions(a, off), "1"); a.Untag("g", testbed.ClusterKey) },
-		"the group is gone":  func(testbed.Account) {},
-		"the read fails":     func(a testbed.Account) { a.FailNth("autoscaling:DescribeAutoScalingGroups", 0, "Throttling") },
+		"we see no conflict": func(a testbed.Account) {
+			a.AddGroup("g", versions(a, off), "1")
+			a.Untag("g", testbed.ClusterKey)
+		},
+		"the group is gone": func(testbed.Account) {},
+		"the read fails": func(a testbed.Account) {
+			a.FailNth("autoscaling:DescribeAutoScalingGroups", 0, "Throttling")
+		},
 	} {
 		testbed.Run(t, name, func(t *testing.T) {
 			a := testbed.New()

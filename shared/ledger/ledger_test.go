@@ -99,17 +99,29 @@ func TestPlan(t *testing.T) {
 		want           Plan
 	}{
 		"the same value stays theirs": {others: fleet.Tags{a}, wanted: fleet.Tags{a}},
-		"another value conflicts":     {others: fleet.Tags{label("a", "2")}, wanted: fleet.Tags{a}, want: Plan{Conflicts: fleet.Tags{a}}},
+		"another value conflicts": {
+			others: fleet.Tags{label("a", "2")}, wanted: fleet.Tags{a}, want: Plan{Conflicts: fleet.Tags{a}},
+		},
 		"only hints are adopted": {
-			others: fleet.Tags{label("a", "2"), {Key: "team"}}, wanted: fleet.Tags{a, copied}, adopt: true, want: Plan{Keep: fleet.Tags{a}, Conflicts: fleet.Tags{copied}},
+			others: fleet.Tags{label("a", "2"), {Key: "team"}},
+			wanted: fleet.Tags{a, copied},
+			adopt:  true,
+			want:   Plan{Keep: fleet.Tags{a}, Conflicts: fleet.Tags{copied}},
 		},
 		"taints come first": {
-			others: many("o", 45, ""), wanted: fleet.Tags{copied, a, resource, taint("t")}, want: Plan{Keep: fleet.Tags{taint("t"), resource}, NoRoom: fleet.Tags{a, copied}},
+			others: many("o", 45, ""),
+			wanted: fleet.Tags{copied, a, resource, taint("t")},
+			want:   Plan{Keep: fleet.Tags{taint("t"), resource}, NoRoom: fleet.Tags{a, copied}},
 		},
-		"aws: tags take no room": {others: append(many("o", 46, ""), many("aws:", 4, "")...), wanted: fleet.Tags{a}, want: Plan{Keep: fleet.Tags{a}}},
-		"128 characters fit":     {wanted: fleet.Tags{taint(long[1:])}, want: Plan{Keep: fleet.Tags{taint(long[1:])}}},
+		"aws: tags take no room": {
+			others: append(many("o", 46, ""), many("aws:", 4, "")...),
+			wanted: fleet.Tags{a},
+			want:   Plan{Keep: fleet.Tags{a}},
+		},
+		"128 characters fit": {wanted: fleet.Tags{taint(long[1:])}, want: Plan{Keep: fleet.Tags{taint(long[1:])}}},
 		"no labels without their taint": {
-			wanted: fleet.Tags{a, resource, taint(long)}, want: Plan{Keep: fleet.Tags{resource}, NoRoom: fleet.Tags{a}, TooLong: fleet.Tags{taint(long)}},
+			wanted: fleet.Tags{a, resource, taint(long)},
+			want:   Plan{Keep: fleet.Tags{resource}, NoRoom: fleet.Tags{a}, TooLong: fleet.Tags{taint(long)}},
 		},
 	} {
 		got := State{Others: c.others}.Plan(c.wanted, c.adopt)
@@ -176,7 +188,8 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 		})
 		t.Repeat(map[string]func(*rapid.T){
 			"labels change": func(t *rapid.T) {
-				wanted = many(hinttag.LabelPrefix, 60, rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "value"))[rapid.IntRange(0, 8).Draw(t, "from"):]
+				value := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "value")
+				wanted = many(hinttag.LabelPrefix, 60, value)[rapid.IntRange(0, 8).Draw(t, "from"):]
 				wanted = wanted[:rapid.SampledFrom([]int{0, 1, 3, 26, 47, 52}).Draw(t, "count")]
 			},
 			"someone writes": func(t *rapid.T) {
@@ -190,7 +203,9 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 				g.tags = slices.DeleteFunc(g.tags, func(tag fleet.Tag) bool { return tag.Key == gone })
 				delete(theirs, gone)
 			},
-			"a sync that may crash": func(t *rapid.T) { sync(rapid.IntRange(0, 5).Draw(t, "write"), rapid.Bool().Draw(t, "after")) },
+			"a sync that may crash": func(t *rapid.T) {
+				sync(rapid.IntRange(0, 5).Draw(t, "write"), rapid.Bool().Draw(t, "after"))
+			},
 			"": func(t *rapid.T) { // nobody's tag is harmed, and none of ours is orphaned
 				if diff := cmp.Diff(theirs, g.state(t).Others.Map()); diff != "" {
 					t.Fatal(diff)

@@ -3,6 +3,9 @@ package nodelabel
 import (
 	"context"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"nodemeta/internal/kube"
 	"nodemeta/internal/run"
 	"nodemeta/shared/event"
 	"nodemeta/shared/finding"
@@ -21,3 +24,8 @@ func (l *Labeler) Event(ctx context.Context, e event.Event) (finding.Result, err
 func (l *Labeler) Message(ctx context.Context, id, body string) (finding.Result, error) {
 	return run.Flatten(l.HandleMessage(ctx, id, body))
 }
+
+// SignIn connects as the AWS identity in cfg.
+//
+// Deprecated: the sign-in is now shared between functions, and this only calls it.
+func SignIn(cfg aws.Config) Connect { return kube.SignIn(cfg) }

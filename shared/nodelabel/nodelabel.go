@@ -8,9 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"nodemeta/internal/inventory"
+	"nodemeta/internal/kube"
 	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/event"
@@ -19,18 +23,20 @@ import (
 	"nodemeta/shared/settings"
 )
 
+// Connect gives the address of a cluster's API and the credentials for it.
+type Connect func(context.Context, fleet.Endpoint) (*rest.Config, error)
+
 // Labeler works in one region. It handles one event or message at a time.
 type Labeler struct {
-	settings  settings.Settings
-	cloud     *cloud.Client
-	queue     queue.Queue
-	connect   Connect
-	endpoints map[string]fleet.Endpoint // each is kept until a call to it fails
+	settings settings.Settings
+	cloud    *cloud.Client
+	queue    queue.Queue
+	clusters *kube.Clusters
 }
 
 // New acts only in the clusters that the settings list for it.
 func New(s settings.Settings, client *cloud.Client, q queue.Queue, connect Connect) *Labeler {
-	return &Labeler{settings: s, cloud: client, queue: q, connect: connect, endpoints: map[string]fleet.Endpoint{}}
+	return &Labeler{settings: s, cloud: client, queue: q, clusters: kube.NewClusters(client, connect)}
 }
 
 // Patience is how long a launch waits for its Node. EKS gives up on a node after as long.
@@ -41,30 +47,35 @@ func (l *Labeler) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, 
 	if e.Failed || len(l.settings.NodeLabelClusters) == 0 {
 		return run.Outcome{}, nil
 	}
-	var subjects []queue.Subject
-	switch {
-	case e.Kind == event.Schedule:
+	if e.Kind == event.Schedule {
 		return l.sweep(ctx, e.ID)
-	case e.Kind == event.NodeGroupChanged && (e.Name == "TagResource" || e.Name == "UntagResource") && l.settings.LabelsNodesIn(e.Cluster):
-		subjects = []queue.Subject{{Kind: queue.NodeGroup, Cluster: e.Cluster, NodeGroup: e.NodeGroup}}
-	case e.Kind == event.GroupLaunch && len(e.Instances) > 0,
-		e.Name == "CreateOrUpdateTags",
-		e.Kind == event.GroupUntagged:
-		groups, err := l.cloud.Groups(ctx, e.Groups...)
-		if err != nil {
-			return run.Outcome{}, err
-		}
-		for _, group := range groups {
-			subject := queue.Subject{Kind: queue.Group, Cluster: group.Cluster(), Group: group.Name}
-			if e.Kind == event.GroupLaunch {
-				subject.Kind, subject.Instance = queue.Instance, e.Instances[0]
-			}
-			if l.settings.LabelsNodesIn(subject.Cluster) {
-				subjects = append(subjects, subject)
-			}
-		}
 	}
+	subjects, err := l.subjects(ctx, e)
+	if err != nil {
+		return run.Outcome{}, err
+	}
+	subjects = slices.DeleteFunc(subjects, func(s queue.Subject) bool { return !l.settings.LabelsNodesIn(s.Cluster) })
 	return l.queue.Submit(ctx, e.ID, subjects, l.work)
+}
+
+func (l *Labeler) subjects(ctx context.Context, e event.Event) (subjects []queue.Subject, err error) {
+	if e.Kind == event.NodeGroupChanged && (e.Name == "TagResource" || e.Name == "UntagResource") {
+		return []queue.Subject{{Kind: queue.NodeGroup, Cluster: e.Cluster, NodeGroup: e.NodeGroup}}, nil
+	}
+	launched := e.Kind == event.GroupLaunch && len(e.Instances) > 0
+	retagged := e.Name == "CreateOrUpdateTags" || e.Kind == event.GroupUntagged
+	if !launched && !retagged {
+		return nil, nil
+	}
+	groups, err := l.cloud.Groups(ctx, e.Groups...)
+	for _, group := range groups {
+		subject := queue.Subject{Kind: queue.Group, Cluster: group.Cluster(), Group: group.Name}
+		if launched {
+			subject.Kind, subject.Instance = queue.Instance, e.Instances[0]
+		}
+		subjects = append(subjects, subject)
+	}
+	return subjects, err
 }
 
 func (l *Labeler) sweep(ctx context.Context, cause string) (run.Outcome, error) {
@@ -96,14 +107,13 @@ func (l *Labeler) work(ctx context.Context, _ string, subject queue.Subject) (ru
 	default:
 		return run.Outcome{}, fmt.Errorf("%w: its kind is %q", queue.ErrUnreadable, subject.Kind)
 	}
-	if blocked, ok := errors.AsType[*noAccess](err); ok {
-		// The finding names the missing step. A launch keeps trying, since its node may be held behind the startup
-		// taint.
-		delete(l.endpoints, p.cluster)
-		p.outcome.Report.Findings, p.outcome.End.Wait = append(p.outcome.Report.Findings,
-			blocked.finding(l.cloud.Region)), subject.Kind != queue.Cluster
-		p.outcome.End.Faults, err = append(p.outcome.End.Faults, err), nil
-	}
 	p.outcome.End.Swept = subject.EndsSweep
+	if blocked, ok := errors.AsType[*kube.NoAccess](err); ok {
+		p.outcome.Found(blocked.Finding(caller))
+		p.outcome.Fault(err)
+		// All but a sweep keep trying, since a node may be held behind the startup taint.
+		p.outcome.End.Wait = subject.Kind != queue.Cluster
+		return p.outcome, nil
+	}
 	return p.outcome, err
 }

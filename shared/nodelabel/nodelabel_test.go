@@ -56,6 +56,10 @@ func taint(node *corev1.Node, key string) {
 	node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
 }
 
+func patches(r *http.Request, node string) bool {
+	return r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/"+node)
+}
+
 func TestDeclarations(t *testing.T) {
 	type values = map[string]string
 	for title, c := range map[string]struct {
@@ -72,29 +76,41 @@ func TestDeclarations(t *testing.T) {
 			want: values{role: "true", "taint k8s.io/t": "v:NoExecute"},
 		},
 		"an invalid one keeps the startup taint": {
-			prepare: func(w world) { w.tags[fleet.DeclaredTaint+"t"] = "NO_SCHEDULE"; taint(w.node, declared.StartupTaint) },
-			want:    values{role: "true", "taint " + declared.StartupTaint: ":NoSchedule"}, findings: []string{"error declaration-invalid " + group + " nodemeta:taint/t"},
+			prepare: func(w world) {
+				w.tags[fleet.DeclaredTaint+"t"] = "NO_SCHEDULE"
+				taint(w.node, declared.StartupTaint)
+			},
+			want:     values{role: "true", "taint " + declared.StartupTaint: ":NoSchedule"},
+			findings: []string{"error declaration-invalid " + group + " nodemeta:taint/t"},
 		},
 		"keys that are not an admin's to declare": {
 			prepare: func(w world) {
-				w.tags[fleet.DeclaredLabel+"kubernetes.io/os"], w.tags[fleet.DeclaredLabel+declared.OwnerPrefix+"x"] = "x", "x"
+				w.tags[fleet.DeclaredLabel+"kubernetes.io/os"] = "x"
+				w.tags[fleet.DeclaredLabel+declared.OwnerPrefix+"x"] = "x"
 				w.tags[fleet.DeclaredTaint+"node.kubernetes.io/not-ready"] = ":NoExecute"
 			},
 			want: values{role: "true"}, findings: []string{"error declaration-invalid " + group +
-				" nodemeta:label/kubernetes.io/os,nodemeta:label/" + declared.OwnerPrefix + "x,nodemeta:taint/node.kubernetes.io/not-ready"},
+				" nodemeta:label/kubernetes.io/os,nodemeta:label/" + declared.OwnerPrefix +
+				"x,nodemeta:taint/node.kubernetes.io/not-ready"},
 		},
-		"a key that the setting forbids": {variables: []string{"NODE_LABEL_KEYS=other/*"}, findings: []string{"error declaration-invalid " + group + " nodemeta:label/" + role}},
-		"another cluster":                {variables: []string{"NODE_LABEL_CLUSTERS=dev"}},
-		"a dry run":                      {variables: []string{"DRY_RUN=true"}},
+		"a key that the setting forbids": {
+			variables: []string{"NODE_LABEL_KEYS=other/*"},
+			findings:  []string{"error declaration-invalid " + group + " nodemeta:label/" + role},
+		},
+		"another cluster": {variables: []string{"NODE_LABEL_CLUSTERS=dev"}},
+		"a dry run":       {variables: []string{"DRY_RUN=true"}},
 		"a Node that claims its neighbour's providerID": {
-			prepare: func(w world) { w.node.Spec.ProviderID = "aws:///eu-west-1a/" + neighboursID }, findings: []string{"error provider-id-mismatch prod/" + name},
+			prepare:  func(w world) { w.node.Spec.ProviderID = "aws:///eu-west-1a/" + neighboursID },
+			findings: []string{"error provider-id-mismatch prod/" + name},
 		},
-		"a group that only claims the node group": {prepare: func(w world) { w.Clusters["prod"].NodeGroups["web"].Resources = nil }},
+		"a group that only claims the node group": {
+			prepare: func(w world) { w.Clusters["prod"].NodeGroups["web"].Resources = nil },
+		},
 		"a taint that arrives during the patch": {
 			prepare: func(w world) {
 				w.tags[fleet.DeclaredTaint+"t"] = ":NoSchedule"
 				w.api.Before = func(r *http.Request) error {
-					if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, name) && len(w.node.Spec.Taints) == 0 {
+					if patches(r, name) && len(w.node.Spec.Taints) == 0 {
 						taint(w.node, "node.kubernetes.io/not-ready")
 						w.node.ResourceVersion += "0"
 					}
@@ -104,7 +120,9 @@ func TestDeclarations(t *testing.T) {
 			want: values{role: "true", "taint t": ":NoSchedule", "taint node.kubernetes.io/not-ready": ":NoSchedule"},
 		},
 	} {
-		for trigger, payload := range map[string][]byte{"launch": testbed.Launched(group, itsID), "sweep": testbed.Schedule()} {
+		for trigger, payload := range map[string][]byte{
+			"launch": testbed.Launched(group, itsID), "sweep": testbed.Schedule(),
+		} {
 			testbed.Run(t, title+"/"+trigger, func(t *testing.T) {
 				w := newWorld()
 				if c.prepare != nil {

@@ -80,7 +80,9 @@ func TestOnceOpenAndOnceResolved(t *testing.T) {
 }
 
 func TestAFailedSendIsRetried(t *testing.T) {
-	for _, action := range []string{"sns:Publish", "securityhub:BatchImportFindings", "dynamodb:Query", "dynamodb:PutItem"} {
+	for _, action := range []string{
+		"sns:Publish", "securityhub:BatchImportFindings", "dynamodb:Query", "dynamodb:PutItem",
+	} {
 		testbed.Run(t, action, func(t *testing.T) {
 			a := brokenGroup()
 			l := a.ImdsGuard("SECURITY_HUB=true")
@@ -129,7 +131,11 @@ func TestARejectedImportFails(t *testing.T) {
 }
 
 func TestAFailedReadResolvesNothing(t *testing.T) {
-	for _, action := range []string{"autoscaling:DescribeAutoScalingGroups", "ec2:DescribeLaunchTemplateVersions", "ec2:GetInstanceMetadataDefaults"} {
+	for _, action := range []string{
+		"autoscaling:DescribeAutoScalingGroups",
+		"ec2:DescribeLaunchTemplateVersions",
+		"ec2:GetInstanceMetadataDefaults",
+	} {
 		testbed.Run(t, action, func(t *testing.T) {
 			a := brokenGroup()
 			l := a.ImdsGuard()
@@ -220,8 +226,10 @@ func TestUsersTextStaysTextInChat(t *testing.T) {
 
 // A release must go on reading what earlier ones stored, and leave alone what later ones did.
 func TestFormatVersion1(t *testing.T) {
-	const body = `{"finding":{"id":"2ca977ab5356","rule":"imds-tag-conflict","severity":"error","resource":"g","launchTemplate":"lt-t","version":1,` +
-		`"keys":["kubernetes.io/cluster/prod"],"message":"m","fix":"f"},"scope":"group/g/","state":"open","opened":"1999-12-01T10:00:00Z","toldTopic":"error"}`
+	const body = `{"finding":{"id":"2ca977ab5356","rule":"imds-tag-conflict","severity":"error",` +
+		`"resource":"g","launchTemplate":"lt-t","version":1,` +
+		`"keys":["kubernetes.io/cluster/prod"],"message":"m","fix":"f"},"scope":"group/g/",` +
+		`"state":"open","opened":"1999-12-01T10:00:00Z","toldTopic":"error"}`
 	for version, want := range map[string][]string{"1": {resolved}, "2": nil} {
 		a := brokenGroup()
 		text := func(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }

@@ -72,7 +72,13 @@ func TestARefusedCopyDoesNotEndTheWait(t *testing.T) {
 }
 
 func TestAFailedReadChangesNothingAndIsLeftToTheSweep(t *testing.T) {
-	for _, action := range []string{"eks:DescribeUpdate", "eks:DescribeNodegroup", "autoscaling:DescribeAutoScalingGroups", "ec2:DescribeLaunchTemplateVersions", "ec2:DescribeInstanceTypes"} {
+	for _, action := range []string{
+		"eks:DescribeUpdate",
+		"eks:DescribeNodegroup",
+		"autoscaling:DescribeAutoScalingGroups",
+		"ec2:DescribeLaunchTemplateVersions",
+		"ec2:DescribeInstanceTypes",
+	} {
 		testbed.Run(t, action, func(t *testing.T) {
 			a := testbed.New()
 			n := a.AddNodeGroup("prod", "g", values{"a": "1"})
@@ -99,7 +105,9 @@ func TestEveryTriggerOfAGroupTakesOneLock(t *testing.T) {
 	a := testbed.New()
 	a.AddNodeGroup("prod", "g", nil)
 	l := a.Propagate()
-	for _, payload := range [][]byte{testbed.NodeGroupUpdated("prod", "g"), testbed.GroupTagged("DeleteTags", "g", "x")} {
+	for _, payload := range [][]byte{
+		testbed.NodeGroupUpdated("prod", "g"), testbed.GroupTagged("DeleteTags", "g", "x"),
+	} {
 		_, err := l.Send(payload)
 		testbed.Equal(t, "error", nil, err)
 	}

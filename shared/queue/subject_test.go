@@ -11,10 +11,22 @@ func TestFormatVersion1(t *testing.T) {
 		body, lock string
 		subject    Subject
 	}{
-		{`{"v":1,"kind":"nodegroup","cluster":"prod","nodegroup":"gpu","update":"u"}`, "1abf75295088", Subject{Kind: NodeGroup, Cluster: "prod", NodeGroup: "gpu", UpdateID: "u"}},
+		{
+			`{"v":1,"kind":"nodegroup","cluster":"prod","nodegroup":"gpu","update":"u"}`,
+			"1abf75295088",
+			Subject{Kind: NodeGroup, Cluster: "prod", NodeGroup: "gpu", UpdateID: "u"},
+		},
 		{`{"v":1,"kind":"group","group":"w"}`, "1f7538820c82", Subject{Kind: Group, Group: "w"}},
-		{`{"v":1,"kind":"instance","cluster":"prod","group":"w","instance":"i-1"}`, "bf58ef2367af", Subject{Kind: Instance, Cluster: "prod", Group: "w", Instance: "i-1"}},
-		{`{"v":1,"kind":"cluster","cluster":"prod","delay":10}`, "a352101c0f2d", Subject{Kind: Cluster, Cluster: "prod", DelaySeconds: 10}},
+		{
+			`{"v":1,"kind":"instance","cluster":"prod","group":"w","instance":"i-1"}`,
+			"bf58ef2367af",
+			Subject{Kind: Instance, Cluster: "prod", Group: "w", Instance: "i-1"},
+		},
+		{
+			`{"v":1,"kind":"cluster","cluster":"prod","delay":10}`,
+			"a352101c0f2d",
+			Subject{Kind: Cluster, Cluster: "prod", DelaySeconds: 10},
+		},
 		{`{"v":1,"kind":"self-managed","endsSweep":true}`, "aef09a17108d", Subject{Kind: SelfManaged, EndsSweep: true}},
 	} {
 		got, err := Decode(c.body)

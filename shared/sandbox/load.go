@@ -40,8 +40,8 @@ func Load(folder fs.FS) (*Account, error) {
 		return nil, err
 	}
 	if len(a.Clusters)+len(a.Groups)+len(a.Templates) == 0 {
-		return nil, errors.New(
-			"no .json file in it holds a node group, an Auto Scaling group or a launch template, as the AWS CLI prints them with --output json")
+		return nil, errors.New("no .json file in it holds a node group, an Auto Scaling group or a launch template, " +
+			"as the AWS CLI prints them with --output json")
 	}
 	return a, nil
 }
@@ -80,7 +80,8 @@ type output struct {
 
 // timestamps are dropped: nothing reads them, and the CLI prints them in several forms, by its version and settings.
 var timestamps = regexp.MustCompile(
-	`("(?:createdAt|modifiedAt|CreatedTime|CreateTime|LaunchTime|AttachTime|UsageOperationUpdateTime|ValidUntil)"\s*:\s*)(?:[0-9][0-9.eE+]*|"[0-9]{4}-[^"\\]*")`)
+	`("(?:createdAt|modifiedAt|CreatedTime|CreateTime|LaunchTime|AttachTime|UsageOperationUpdateTime|ValidUntil)"` +
+		`\s*:\s*)(?:[0-9][0-9.eE+]*|"[0-9]{4}-[^"\\]*")`)
 
 func (a *Account) loadFile(folder fs.FS, name string) error {
 	file, err := folder.Open(name)

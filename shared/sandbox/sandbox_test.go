@@ -31,10 +31,12 @@ func TestAWritePastALimitChangesNothing(t *testing.T) {
 		"25 in a call, up to 50": {24, tags("k", 25), true},
 		"26 in a call":           {0, tags("k", 26), false},
 		"the 51st":               {48, tags("k", 2), false},
-		"the longest":            {0, fleet.Tags{{Key: strings.Repeat("é", 128), Value: strings.Repeat("é", 256)}}, true},
-		"a long key":             {0, fleet.Tags{{Key: "a"}, {Key: strings.Repeat("k", 129)}}, false},
-		"a long value":           {0, fleet.Tags{{Key: "a", Value: strings.Repeat("v", 257)}}, false},
-		"AWS's prefix":           {0, tags("aws:", 1), false},
+		"the longest": {
+			0, fleet.Tags{{Key: strings.Repeat("é", 128), Value: strings.Repeat("é", 256)}}, true,
+		},
+		"a long key":   {0, fleet.Tags{{Key: "a"}, {Key: strings.Repeat("k", 129)}}, false},
+		"a long value": {0, fleet.Tags{{Key: "a", Value: strings.Repeat("v", 257)}}, false},
+		"AWS's prefix": {0, tags("aws:", 1), false},
 	} {
 		a := testbed.New()
 		a.AddGroup("g", "lt-1", "1") // which has one tag

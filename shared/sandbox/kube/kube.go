@@ -1,5 +1,5 @@
-// Package kube is the sandbox's Kubernetes API: it gets, lists and patches an account's Nodes in memory.
-// It is a package of its own so that only nodelabel links the Kubernetes client.
+// Package kube is the sandbox's Kubernetes API: it gets, lists and patches Nodes, and lists pods, in memory.
+// It is a package of its own so that only the functions that need it link the Kubernetes client.
 package kube
 
 import (
@@ -24,8 +24,9 @@ import (
 // Cluster serves one set of Nodes, whichever cluster is asked for. It handles one request at a time.
 type Cluster struct {
 	Nodes map[string]*corev1.Node
-	// Before runs ahead of each request. A *apierrors.StatusError from it is the reply, and any other error is the
-	// network's.
+	Pods  []corev1.Pod // a listing gives them all, whatever its selector
+	// Before runs ahead of each request. A *apierrors.StatusError from it is the reply.
+	// Any other error is the network's.
 	Before func(*http.Request) error
 }
 
@@ -72,9 +73,12 @@ func (c *Cluster) serve(request *http.Request) ([]byte, error) {
 		}
 	}
 	name, one := strings.CutPrefix(request.URL.Path, "/api/v1/nodes/")
+	after, limit := request.URL.Query().Get("continue"), request.URL.Query().Get("limit")
 	switch {
+	case request.URL.Path == "/api/v1/pods":
+		return json.Marshal(c.listPods(after, limit))
 	case !one:
-		return json.Marshal(c.list(request.URL.Query().Get("continue"), request.URL.Query().Get("limit")))
+		return json.Marshal(c.list(after, limit))
 	case c.Nodes[name] == nil:
 		return nil, apierrors.NewNotFound(resource, name)
 	case request.Method == http.MethodPatch:
@@ -96,6 +100,16 @@ func (c *Cluster) list(after, limit string) corev1.NodeList {
 			list.Continue = name
 			break
 		}
+	}
+	return list
+}
+
+func (c *Cluster) listPods(after, limit string) corev1.PodList {
+	start, _ := strconv.Atoi(after)
+	size, _ := strconv.Atoi(limit)
+	list := corev1.PodList{Items: c.Pods[min(start, len(c.Pods)):]}
+	if size > 0 && len(list.Items) > size {
+		list.Items, list.Continue = list.Items[:size], strconv.Itoa(start+size)
 	}
 	return list
 }

@@ -1,0 +1,104 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"nodemeta/shared/fleet"
+)
+
+// pageSize bounds the memory that a listing takes.
+const pageSize = "200"
+
+// Client calls one cluster's API. An error is a *NoAccess where a step of the set-up is missing.
+type Client struct {
+	Endpoint fleet.Endpoint
+
+	api      *rest.RESTClient
+	clusters *Clusters
+}
+
+// restClient can decode only the server's errors. Objects are decoded where they are asked for,
+// so that a function links just the types that it reads.
+func restClient(config *rest.Config) (*rest.RESTClient, error) {
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, corev1.SchemeGroupVersion)
+	config.APIPath, config.GroupVersion = "/api", &corev1.SchemeGroupVersion
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.UserAgent = "nodemeta"
+	config.Timeout = 15 * time.Second
+	config.QPS, config.Burst = 20, 50
+	return rest.RESTClientFor(config)
+}
+
+// Node reads one Node.
+func (c *Client) Node(ctx context.Context, name string) (*corev1.Node, error) {
+	var node corev1.Node
+	request := c.api.Get().Resource("nodes").Name(name)
+	if err := c.do(ctx, fmt.Sprintf("get node %q", name), request, &node); err != nil {
+		return nil, err
+	}
+	return &node, nil
+}
+
+// EachNode lists the Nodes a page at a time. each may keep what it is given.
+func (c *Client) EachNode(ctx context.Context, each func(*corev1.Node)) error {
+	return list(ctx, c, "nodes", "", each)
+}
+
+// EachPod lists the pods of all namespaces a page at a time. An empty field selector selects them all.
+func (c *Client) EachPod(ctx context.Context, fieldSelector string, each func(*corev1.Pod)) error {
+	return list(ctx, c, "pods", fieldSelector, each)
+}
+
+func list[Object any](ctx context.Context, c *Client, resource, fieldSelector string, each func(*Object)) error {
+	action := fmt.Sprintf("list %s of %q", resource, c.Endpoint.Cluster)
+	next := ""
+	for {
+		request := c.api.Get().Resource(resource).Param("limit", pageSize).Param("continue", next)
+		if fieldSelector != "" {
+			request = request.Param("fieldSelector", fieldSelector)
+		}
+		var page struct {
+			Metadata metav1.ListMeta
+			Items    []*Object
+		}
+		if err := c.do(ctx, action, request, &page); err != nil {
+			return err
+		}
+		for _, object := range page.Items {
+			each(object)
+		}
+		if next = page.Metadata.Continue; next == "" {
+			return nil
+		}
+	}
+}
+
+// PatchNode sends a JSON merge patch. Server-side apply would create a Node that is missing.
+func (c *Client) PatchNode(ctx context.Context, name string, patch []byte) error {
+	request := c.api.Patch(types.MergePatchType).Resource("nodes").Name(name).Param("fieldManager", "nodemeta")
+	return c.do(ctx, fmt.Sprintf("patch node %q", name), request.Body(patch), &metav1.PartialObjectMetadata{})
+}
+
+// do sends a request and decodes its reply. An error names the action.
+func (c *Client) do(ctx context.Context, action string, request *rest.Request, reply any) error {
+	result := request.Do(ctx)
+	if err := result.Error(); err != nil {
+		return c.classify(fmt.Errorf("%s: %w", action, err))
+	}
+	body, _ := result.Raw() // its error is the one above
+	if err := json.Unmarshal(body, reply); err != nil {
+		return fmt.Errorf("%s: read the reply: %w", action, err)
+	}
+	return nil
+}
