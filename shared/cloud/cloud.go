@@ -38,11 +38,13 @@ func New(api APIs, region string, callsPerSecond float64) *Client {
 
 // Config loads the SDK's configuration. An empty profile or region leaves the choice to the environment.
 func Config(ctx context.Context, profile, region string) (aws.Config, error) {
-	return config.LoadDefaultConfig(ctx,
+	cfg, err := config.LoadDefaultConfig(ctx,
 		config.WithSharedConfigProfile(profile), config.WithRegion(region), config.WithAppID("nodemeta"),
-		config.WithRetryMode(aws.RetryModeAdaptive),
+		config.WithRetryer(newRetryer),
 		// The SDK sets no timeout, and one hung call must not use up a whole sweep.
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(20*time.Second)))
+	cfg.APIOptions = append(cfg.APIOptions, refuseEmptyReplies)
+	return cfg, err
 }
 
 func call[In, Out, Option any](

@@ -93,19 +93,20 @@ func (c *Client) NodeGroup(ctx context.Context, cluster, name string) (fleet.Nod
 	return group, nil
 }
 
-var errEmptyReply = errors.New("the reply is empty")
-
 // Updating reports whether an update of a node group is still in progress.
 func (c *Client) Updating(ctx context.Context, cluster, nodeGroup, id string) (bool, error) {
 	in := &eks.DescribeUpdateInput{Name: &cluster, NodegroupName: &nodeGroup, UpdateId: &id}
 	out, err := call(ctx, c.eks, "eks:DescribeUpdate", c.api.EKS.DescribeUpdate, in)
+	if err == nil && out.Update == nil {
+		err = errEmptyReply
+	}
 	switch {
 	case errors.Is(err, ErrGone):
 		return false, nil
 	case err != nil:
 		return false, about(err, "describe update of node group %q", cluster+"/"+nodeGroup)
 	}
-	return out.Update != nil && out.Update.Status == types.UpdateStatusInProgress, nil
+	return out.Update.Status == types.UpdateStatusInProgress, nil
 }
 
 // Endpoint reads where a cluster's Kubernetes API is, or fails with ErrGone.

@@ -58,25 +58,76 @@ func (f *fault) Error() string {
 }
 
 func (f *fault) class() error {
+	if f.lacksPermission() || f.byTagPolicy() {
+		return ErrDenied
+	}
 	switch f.code {
 	case NotSavedCode:
 		return ErrNotSaved
-	case "AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthorizationError",
-		"TagPolicyViolation", "TagPolicyException":
-		return ErrDenied
 	case "ResourceNotFoundException", "InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateName.NotFoundException",
 		"InvalidLaunchTemplateId.VersionNotFound", "InvalidAMIID.NotFound", "InvalidAMIID.Unavailable":
 		return ErrGone
 	}
 	// Auto Scaling has one code for most things that it refuses.
-	message := strings.ToLower(f.message)
-	switch {
-	case strings.Contains(message, "tag policy"):
-		return ErrDenied
-	case f.code == "ValidationError" && strings.Contains(message, "not found"):
+	if f.code == "ValidationError" && strings.Contains(strings.ToLower(f.message), "not found") {
 		return ErrGone
 	}
 	return nil
+}
+
+func (f *fault) byTagPolicy() bool {
+	worded := f.code != NotSavedCode && strings.Contains(strings.ToLower(f.message), "tag policy")
+	return worded || f.code == "TagPolicyViolation" || f.code == "TagPolicyException"
+}
+
+func (f *fault) lacksPermission() bool {
+	codes := []string{"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthorizationError"}
+	return slices.Contains(codes, f.code) && !f.byTagPolicy()
+}
+
+// isInvalid is true where AWS finds fault with the request itself.
+func (f *fault) isInvalid() bool {
+	return f.code == "ValidationError" || f.code == "OptInRequired" ||
+		strings.HasPrefix(f.code, "InvalidParameter") || strings.HasSuffix(f.code, ".Malformed")
+}
+
+// causes lists the separate failures that an error wraps and joins. One that AWS answered is a *fault.
+func causes(err error) (all []error) {
+	switch wrapper := err.(type) { //nolint:errorlint // This walks the chain itself.
+	case nil:
+		return nil
+	case *fault:
+	case interface{ Unwrap() []error }:
+		for _, inner := range wrapper.Unwrap() {
+			all = append(all, causes(inner)...)
+		}
+		return all
+	case interface{ Unwrap() error }:
+		if inner := wrapper.Unwrap(); inner != nil {
+			return causes(inner)
+		}
+	}
+	return []error{err}
+}
+
+// Lasting reports whether AWS would refuse every call in err again, so that a retry only spends the quota.
+func Lasting(err error) bool {
+	mayPass := func(cause error) bool {
+		f, answered := errors.AsType[*fault](cause)
+		return !answered || !f.Is(ErrDenied) && !f.isInvalid()
+	}
+	return err != nil && !slices.ContainsFunc(causes(err), mayPass)
+}
+
+// Denials gives each permission that a call in err lacked, as IAM spells it, with what AWS said the first time.
+func Denials(err error) map[string]string {
+	denials := map[string]string{}
+	for _, cause := range causes(err) {
+		if f, answered := errors.AsType[*fault](cause); answered && f.lacksPermission() && denials[f.action] == "" {
+			denials[f.action] = f.code + ": " + f.message
+		}
+	}
+	return denials
 }
 
 // about names the action and the resource of a failed call.
@@ -87,12 +138,23 @@ func about(err error, format string, names ...any) error {
 	return fmt.Errorf("%s: %w", fmt.Sprintf(format, names...), err)
 }
 
-// Summary joins the first few errors of a sweep and counts the rest, since one cause can fail thousands of reads.
+// Summary joins errors. Its text has the first few and counts the rest, since one cause can fail thousands of reads.
 func Summary(errs []error) error {
-	const shown = 5
 	errs = slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil })
-	if len(errs) > shown {
-		errs = append(errs[:shown], fmt.Errorf("and %d more", len(errs)-shown))
+	if len(errs) == 0 {
+		return nil
 	}
-	return errors.Join(errs...)
+	return &summary{errs}
+}
+
+type summary struct{ errs []error }
+
+func (s *summary) Unwrap() []error { return s.errs }
+
+func (s *summary) Error() string {
+	const shown = 5
+	if len(s.errs) <= shown {
+		return errors.Join(s.errs...).Error()
+	}
+	return fmt.Sprintf("%v\nand %d more", errors.Join(s.errs[:shown]...), len(s.errs)-shown)
 }

@@ -18,7 +18,7 @@ func (c *Client) TemplateVersion(ctx context.Context, ref fleet.TemplateRef) (fl
 	var found []fleet.Launch
 	err := c.versions(ctx, ref, []string{ref.Selector()}, func(launch fleet.Launch) { found = append(found, launch) })
 	if err == nil && len(found) == 0 {
-		err = ErrGone
+		err = errEmptyReply // EC2 has an error for a template or a version that is gone
 	}
 	if err != nil {
 		return fleet.Launch{}, about(err, "describe version %s of launch template %q", ref.Selector(), ref.Template())
@@ -36,6 +36,8 @@ func (c *Client) CurrentVersions(ctx context.Context, template fleet.TemplateRef
 	switch {
 	case template.IsZero():
 		return found, about(err, "list launch template versions")
+	case err == nil && len(found) == 0:
+		err = errEmptyReply
 	case errors.Is(err, ErrGone):
 		return nil, nil
 	}

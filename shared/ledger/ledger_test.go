@@ -193,8 +193,8 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 				wanted = wanted[:rapid.SampledFrom([]int{0, 1, 3, 26, 47, 52}).Draw(t, "count")]
 			},
 			"someone writes": func(t *rapid.T) {
-				if tag := (fleet.Tag{Key: key.Draw(t, "key"), Value: "theirs"}); g.write(
-					Write{Tags: fleet.Tags{tag}}) == nil {
+				tag := fleet.Tag{Key: key.Draw(t, "key"), Value: "theirs"}
+				if g.write(Write{Tags: fleet.Tags{tag}}) == nil {
 					theirs[tag.Key] = tag.Value
 				}
 			},

@@ -179,13 +179,10 @@ func (a *Account) template(id, name *string) *Template {
 // AddVersion adds or replaces a version, and makes its template if that is new.
 func (a *Account) AddVersion(version ec2types.LaunchTemplateVersion) {
 	t := a.template(version.LaunchTemplateId, version.LaunchTemplateName)
-	at, exists := slices.BinarySearchFunc(
-		t.Versions,
-		aws.ToInt64(version.VersionNumber),
-		func(v ec2types.LaunchTemplateVersion, number int64) int {
-			return cmp.Compare(aws.ToInt64(v.VersionNumber), number)
-		},
-	)
+	byNumber := func(v ec2types.LaunchTemplateVersion, number int64) int {
+		return cmp.Compare(aws.ToInt64(v.VersionNumber), number)
+	}
+	at, exists := slices.BinarySearchFunc(t.Versions, aws.ToInt64(version.VersionNumber), byNumber)
 	if exists {
 		t.Versions[at] = version
 	} else {
