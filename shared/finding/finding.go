@@ -27,6 +27,7 @@ const (
 	Reading     Evidence = ""        // live state shows it
 	Confirmed   Evidence = "refusal" // AWS refused a call, and live state shows why
 	RefusalOnly Evidence = "event"   // AWS refused a call, and no later read can tell whether it still would
+	Denial      Evidence = "denial"  // AWS denied a call of our own, which each sweep tries again
 )
 
 // Finding is one fault on one resource.
@@ -51,6 +52,7 @@ type Finding struct {
 	Scope    Scope    `json:"-"` // what must be read to close it
 	Evidence Evidence `json:"-"`
 	Cause    string   `json:"-"` // set when one thing can break many resources, so that they share a notification
+	Echo     bool     `json:"-"` // another finding tells of its cause for all resources, so this one notifies nobody
 }
 
 // Fails reports whether the finding makes a command exit with 1.

@@ -14,6 +14,8 @@ type Metrics struct {
 	// OpenErrors is absent unless the invocation saw every open finding, or at least one open error.
 	OpenErrors      *int `json:",omitempty"`
 	SweepsCompleted int
+	// RequestID is no metric. It ties the line to the rest of the invocation's log.
+	RequestID string `json:"requestId,omitempty"`
 }
 
 // Write prints one line in CloudWatch's embedded metric format, which needs neither a call nor a permission.

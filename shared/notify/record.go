@@ -10,6 +10,9 @@ import (
 const (
 	// lifetime is how long a finding stays open when only an event could show it.
 	lifetime = 7 * 24 * time.Hour
+	// denialLifetime is how long a permission must go without a denial before it counts as granted.
+	// One sweep is many runs, of which only some may need it, so it must span a whole sweep and the wait for the next.
+	denialLifetime = 3 * time.Hour
 	// lease is how long one invocation may take to tell the sinks before another tries.
 	lease = 5 * time.Minute
 )
@@ -65,11 +68,20 @@ func (r record) seen(f finding.Finding, now time.Time) (next record, changed boo
 		return r, false
 	}
 	r.Finding, r.Scope, r.Evidence, r.Cause = f, f.Scope, f.Evidence, f.Cause
-	r.Expires = time.Time{}
-	if f.Evidence == finding.RefusalOnly {
-		r.Expires = now.Add(lifetime)
-	}
+	r.Expires = expiry(f.Evidence, now)
 	return r, true
+}
+
+// expiry is zero for a finding that a read can close.
+func expiry(evidence finding.Evidence, now time.Time) time.Time {
+	switch evidence {
+	case finding.RefusalOnly:
+		return now.Add(lifetime)
+	case finding.Denial:
+		return now.Add(denialLifetime)
+	default:
+		return time.Time{}
+	}
 }
 
 // outweighs reports whether an open error says more than a new report of the same finding.
@@ -87,16 +99,21 @@ func (r record) outweighs(f finding.Finding) bool {
 // isCurrent reports whether the record already says what the finding does. An expiry is put off once an hour at most.
 func (r record) isCurrent(f finding.Finding, now time.Time) bool {
 	same := r.Evidence == f.Evidence && r.Finding.Severity == f.Severity && slices.Equal(r.Finding.Keys, f.Keys)
-	recent := r.Expires.IsZero() || r.Expires.Sub(now) > lifetime-time.Hour
+	recent := r.Expires.IsZero() || expiry(r.Evidence, now).Sub(r.Expires) < time.Hour
 	return same && recent
 }
 
 // unseen is the record after a run, whose reads began at started, has not reported its finding.
 func (r record) unseen(coverage finding.Coverage, started, now time.Time) (next record, changed bool) {
+	// A read that began before the finding opened may have missed it.
+	disproved := coverage.Covers(r.Scope, r.Evidence) && !r.Opened.After(started)
+	if r.Evidence == finding.Denial {
+		disproved = disproved && r.expired(now)
+	}
 	switch {
-	case coverage.Covers(r.Scope, r.Evidence) && !r.Opened.After(started):
+	case disproved:
 		return r.close(resolved)
-	case r.expired(now):
+	case r.Evidence == finding.RefusalOnly && r.expired(now):
 		return r.close(withdrawn)
 	}
 	return r, false

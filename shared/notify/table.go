@@ -31,7 +31,7 @@ const formatVersion = "1"
 
 type item = map[string]types.AttributeValue
 
-// errOvertaken says that another invocation wrote the record since we read it. That one does the telling.
+// errOvertaken says that another invocation wrote the record since we read it.
 var errOvertaken = errors.New("the record has changed")
 
 func text(value string) types.AttributeValue { return &types.AttributeValueMemberS{Value: value} }

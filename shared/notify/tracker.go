@@ -5,6 +5,7 @@ package notify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -36,45 +37,82 @@ type Account struct{ Partition, ID, Region string }
 const (
 	// perMessage bounds what one lease must cover.
 	perMessage = 500
+	// maxAttempts bounds the tries to write a record that other invocations keep changing.
+	maxAttempts = 4
 	// maxQueries is the most scopes that are read one by one, rather than all at once.
 	maxQueries = 8
 )
 
 // Track opens what a run found and resolves what it read and did not find. It also sends whatever is still owed
 // for the records that it reads, which for a sweep is all of them. It returns how many of those are open errors.
+//
+// A reading that loses to another invocation is dropped, since the next sweep reads again. No sweep can see a refused
+// call, so Track does not return without an error until each refusal is in the table.
 func (t *Tracker) Track(
 	ctx context.Context, account Account, outcome run.Outcome, started time.Time,
 ) (openErrors int, err error) {
+	openErrors, unstored, err := t.trackOnce(ctx, account, outcome, started)
+	for attempt := 1; len(unstored) > 0; attempt++ {
+		if attempt == maxAttempts {
+			first := unstored[0]
+			lost := fmt.Errorf("record finding %s on %q: %w", first.ID, first.Resource, errOvertaken)
+			return openErrors, errors.Join(err, lost)
+		}
+		var fault error
+		_, unstored, fault = t.trackOnce(ctx, account, run.Outcome{Report: finding.Result{Findings: unstored}}, started)
+		err = errors.Join(err, fault)
+	}
+	return openErrors, err
+}
+
+// trackOnce also gives the refusals whose records another invocation wrote first.
+func (t *Tracker) trackOnce(
+	ctx context.Context, account Account, outcome run.Outcome, started time.Time,
+) (openErrors int, unstored []finding.Finding, err error) {
 	records, err := t.loadAffected(ctx, outcome)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	found := map[string]finding.Finding{}
 	for _, f := range outcome.Report.Findings {
 		key := keyOf(f.Scope, f.ID)
 		found[key] = f
-		if _, stored := records[key]; !stored && !f.Muted && !duplicatesOpenError(f, records) {
+		quiet := f.Muted || f.Echo || duplicatesOpenError(f, records)
+		if _, stored := records[key]; !stored && !quiet {
 			records[key] = record{}
 		}
 	}
 	now := time.Now()
 	var due []record
+	refusals := map[string]finding.Finding{} // those that are news, by key
 	for _, key := range slices.Sorted(maps.Keys(records)) {
 		r, changed := records[key].unseen(outcome.Coverage, started, now)
-		if f, ok := found[key]; ok {
+		f, isFound := found[key]
+		if isFound {
 			r, changed = records[key].seen(f, now)
 		}
 		if r.State == open && r.Finding.Severity == finding.Error {
 			openErrors++
 		}
-		if (changed || t.owes(r, now) || r.State != open) && !now.Before(r.Leased) {
+		newRefusal := isFound && changed && (f.Evidence == finding.RefusalOnly || f.Evidence == finding.Confirmed)
+		if newRefusal {
+			refusals[key] = f
+		}
+		needsWrite := changed || t.owes(r, now) || r.State != open
+		if newRefusal || needsWrite && !r.isLeased(now) {
 			due = append(due, r)
 		}
 	}
 	for batch := range slices.Chunk(due, perMessage) {
-		err = errors.Join(err, t.leaseAndNotify(ctx, account, batch))
+		overtaken, fault := t.leaseAndNotify(ctx, account, batch)
+		err = errors.Join(err, fault)
+		for _, key := range overtaken {
+			if f, isRefusal := refusals[key]; isRefusal {
+				unstored = append(unstored, f)
+			}
+		}
 	}
-	return openErrors, err
+	return openErrors, unstored, err
 }
 
 // duplicatesOpenError reports whether the finding is a refusal whose template could not be read,
@@ -128,57 +166,3 @@ func (t *Tracker) owesTopic(r record) bool { return t.Topic != "" && r.owesTopic
 func (t *Tracker) owesHub(r record, now time.Time) bool { return t.Hub && r.ToldHub != r.hubMark(now) }
 
 func (t *Tracker) owes(r record, now time.Time) bool { return t.owesTopic(r) || t.owesHub(r, now) }
-
-// leaseAndNotify leases the records, tells the sinks, and stores what was told.
-// A crash in between repeats a message after the lease has run out, and never loses one.
-func (t *Tracker) leaseAndNotify(ctx context.Context, account Account, records []record) error {
-	now := time.Now()
-	var faults []error
-	save := func(r *record) (saved bool) {
-		err := t.store(ctx, r, now)
-		if !errors.Is(err, errOvertaken) {
-			faults = append(faults, err)
-		}
-		return err == nil
-	}
-	var leased, forTopic, forHub []*record
-	for i := range records {
-		r := &records[i]
-		topic, hub := t.owesTopic(*r), t.owesHub(*r, now)
-		if !topic && !hub {
-			save(r)
-			continue
-		}
-		r.Leased = now.Add(lease)
-		if topic {
-			r.ToldTopic = unsure
-		}
-		if hub {
-			r.ToldHub = unsure
-		}
-		if !save(r) {
-			continue
-		}
-		leased = append(leased, r)
-		if topic {
-			forTopic = append(forTopic, r)
-		}
-		if hub {
-			forHub = append(forHub, r)
-		}
-	}
-	faults = append(faults, t.publish(ctx, account, forTopic), t.importAll(ctx, account, forHub, now))
-	for _, r := range leased {
-		r.Leased = time.Time{}
-		save(r)
-	}
-	return errors.Join(faults...)
-}
-
-// store writes a record, or deletes one that is closed and of which every sink has heard.
-func (t *Tracker) store(ctx context.Context, r *record, now time.Time) error {
-	if r.State != open && !t.owes(*r, now) {
-		return t.delete(ctx, r)
-	}
-	return t.put(ctx, r)
-}

@@ -1,0 +1,96 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+func (r record) isLeased(now time.Time) bool { return now.Before(r.Leased) }
+
+// leaseAndNotify leases the records, tells the sinks, and stores what was told. A crash in between repeats a message
+// after the lease has run out, and never loses one. It gives the keys of the records that it could not write at all,
+// because another invocation was first.
+//
+// A record under another's lease is only stored. The holder finds the change when it lets go, and tells of it.
+func (t *Tracker) leaseAndNotify(
+	ctx context.Context, account Account, records []record,
+) (overtaken []string, err error) {
+	now := time.Now()
+	var faults []error
+	var leased, forTopic, forHub []*record
+	for i := range records {
+		r := &records[i]
+		topic := !r.isLeased(now) && t.owesTopic(*r)
+		hub := !r.isLeased(now) && t.owesHub(*r, now)
+		if topic {
+			r.Leased, r.ToldTopic = now.Add(lease), unsure
+		}
+		if hub {
+			r.Leased, r.ToldHub = now.Add(lease), unsure
+		}
+		switch err := t.store(ctx, r, now); {
+		case errors.Is(err, errOvertaken):
+			overtaken = append(overtaken, r.key())
+			continue
+		case err != nil:
+			faults = append(faults, err)
+			continue
+		}
+		if topic || hub {
+			leased = append(leased, r)
+		}
+		if topic {
+			forTopic = append(forTopic, r)
+		}
+		if hub {
+			forHub = append(forHub, r)
+		}
+	}
+	faults = append(faults, t.publish(ctx, account, forTopic), t.importAll(ctx, account, forHub, now))
+
+	var stillOwed []record
+	for _, r := range leased {
+		amended, err := t.release(ctx, r, now)
+		faults = append(faults, err)
+		if amended && t.owes(*r, now) {
+			stillOwed = append(stillOwed, *r)
+		}
+	}
+	if len(stillOwed) > 0 {
+		_, err := t.leaseAndNotify(ctx, account, stillOwed) // whoever overtakes this tells in our place
+		faults = append(faults, err)
+	}
+	return overtaken, errors.Join(faults...)
+}
+
+// release ends our lease, and stores what the sinks were told.
+// amended says that a refusal was stored under the lease. Then r is the record as it now stands.
+func (t *Tracker) release(ctx context.Context, r *record, now time.Time) (amended bool, err error) {
+	ourLease := r.Leased
+	for range maxAttempts {
+		r.Leased = time.Time{}
+		if err = t.store(ctx, r, now); !errors.Is(err, errOvertaken) {
+			return amended && err == nil, err
+		}
+		stored := map[string]record{}
+		if err := t.load(ctx, r.Scope, stored); err != nil {
+			return false, err
+		}
+		current := stored[r.key()]
+		if !current.Leased.Equal(ourLease) { // it ran out, and another invocation has taken over
+			return false, nil
+		}
+		current.ToldTopic, current.ToldHub = r.ToldTopic, r.ToldHub
+		*r, amended = current, true
+	}
+	return false, nil // the lease runs out, and the next sweep tells
+}
+
+// store writes a record, or deletes one that is closed and of which every sink has heard.
+func (t *Tracker) store(ctx context.Context, r *record, now time.Time) error {
+	if r.State != open && !t.owes(*r, now) {
+		return t.delete(ctx, r)
+	}
+	return t.put(ctx, r)
+}
