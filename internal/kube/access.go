@@ -1,9 +1,11 @@
 package kube
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -23,10 +25,31 @@ func (n *NoAccess) Error() string { return n.cause.Error() }
 
 func (n *NoAccess) Unwrap() error { return n.cause }
 
-// classify marks the errors that more tries will not mend.
-func (c *Client) classify(err error) error {
-	_, unreachable := errors.AsType[*url.Error](err)
-	if !unreachable && !apierrors.IsUnauthorized(err) && !apierrors.IsForbidden(err) {
+func isNetworkError(err error) bool {
+	_, is := errors.AsType[*url.Error](err)
+	return is
+}
+
+// Rejected reports whether the cluster refused one write for what it holds, as an admission webhook or policy does.
+// That says nothing of other objects. Admission can answer with any code, so its wording counts too.
+func Rejected(err error) bool {
+	refusal, answered := errors.AsType[*apierrors.StatusError](err)
+	if _, blocked := errors.AsType[*NoAccess](err); !answered || blocked {
+		return false
+	}
+	message := refusal.ErrStatus.Message
+	byWebhook := strings.HasPrefix(message, "admission webhook ")
+	byAuthorizer := strings.Contains(message, " cannot patch resource ")
+	return byWebhook || apierrors.IsBadRequest(err) || apierrors.IsInvalid(err) ||
+		apierrors.IsForbidden(err) && !byAuthorizer
+}
+
+// classify marks the errors that are about the whole cluster, and that more tries will not mend.
+func (c *Client) classify(ctx context.Context, err error, isWrite bool) error {
+	// Neither our own deadline, nor a connection lost after an answer, shows that the network is set up wrongly.
+	unreachable := isNetworkError(err) && !c.answered && ctx.Err() == nil
+	forbidden := apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err)
+	if !unreachable && !forbidden || isWrite && Rejected(err) {
 		return err
 	}
 	delete(c.clusters.endpoints, c.Endpoint.Cluster) // a cluster that was made again has a new one

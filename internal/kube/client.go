@@ -16,8 +16,13 @@ import (
 	"nodemeta/shared/fleet"
 )
 
-// pageSize bounds the memory that a listing takes.
-const pageSize = "200"
+const (
+	// pageSize bounds the memory that a listing takes.
+	pageSize = "200"
+	// A lost connection is tried again, since EKS replaces its API servers while they are in use.
+	maxConnects   = 3
+	reconnectWait = 500 * time.Millisecond
+)
 
 // Client calls one cluster's API. An error is a *NoAccess where a step of the set-up is missing.
 type Client struct {
@@ -25,6 +30,7 @@ type Client struct {
 
 	api      *rest.RESTClient
 	clusters *Clusters
+	answered bool // the cluster has replied to this client, so it can be reached
 }
 
 // restClient can decode only the server's errors. Objects are decoded where they are asked for,
@@ -85,20 +91,43 @@ func list[Object any](ctx context.Context, c *Client, resource, fieldSelector st
 }
 
 // PatchNode sends a JSON merge patch. Server-side apply would create a Node that is missing.
+// The patch may be sent twice, so it should hold the Node's resourceVersion.
 func (c *Client) PatchNode(ctx context.Context, name string, patch []byte) error {
 	request := c.api.Patch(types.MergePatchType).Resource("nodes").Name(name).Param("fieldManager", "nodemeta")
-	return c.do(ctx, fmt.Sprintf("patch node %q", name), request.Body(patch), &metav1.PartialObjectMetadata{})
+	return c.do(ctx, fmt.Sprintf("patch node %q", name), request.Body(patch), nil)
 }
 
-// do sends a request and decodes its reply. An error names the action.
+// do sends a request and decodes its reply, which is nil for a write. An error names the action.
 func (c *Client) do(ctx context.Context, action string, request *rest.Request, reply any) error {
-	result := request.Do(ctx)
+	result := c.send(ctx, request)
+	isWrite := reply == nil
 	if err := result.Error(); err != nil {
-		return c.classify(fmt.Errorf("%s: %w", action, err))
+		return c.classify(ctx, fmt.Errorf("%s: %w", action, err), isWrite)
+	}
+	if isWrite {
+		reply = &metav1.PartialObjectMetadata{} // an empty reply confirms nothing
 	}
 	body, _ := result.Raw() // its error is the one above
 	if err := json.Unmarshal(body, reply); err != nil {
 		return fmt.Errorf("%s: read the reply: %w", action, err)
 	}
 	return nil
+}
+
+func (c *Client) send(ctx context.Context, request *rest.Request) rest.Result {
+	for attempt := 1; ; attempt++ {
+		result := request.Do(ctx)
+		if !isNetworkError(result.Error()) {
+			c.answered = true
+			return result
+		}
+		if attempt == maxConnects {
+			return result
+		}
+		select {
+		case <-ctx.Done():
+			return result
+		case <-time.After(reconnectWait):
+		}
+	}
 }

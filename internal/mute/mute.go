@@ -89,3 +89,18 @@ func (m Mute) Warning(resource string) (warning finding.Finding, found bool) {
 	warning.Muted = m.Covers(warning.Rule)
 	return warning, true
 }
+
+// Apply gives a finding as it is to be reported, and with it the warning, if a value could not be read.
+// The warning takes the finding's place and scope, so that it closes when the finding does.
+func (m Mute) Apply(f finding.Finding) []finding.Finding {
+	f.Muted = m.Covers(f.Rule)
+	warning, found := m.Warning(f.Resource)
+	if !found {
+		return []finding.Finding{f}
+	}
+	warning.Cluster, warning.NodeGroup, warning.Scope = f.Cluster, f.NodeGroup, f.Scope
+	if f.Evidence == finding.RefusalOnly {
+		warning.Evidence = f.Evidence
+	}
+	return []finding.Finding{f, warning}
+}

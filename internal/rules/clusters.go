@@ -12,6 +12,10 @@ var (
 		Name: "provider-id-mismatch", From: NodeLabel, Severity: finding.Error,
 		Summary: "A Node's name and its providerID point to different instances",
 	})
+	NodeRefused = define(Rule{
+		Name: "node-refused", From: NodeLabel, Severity: finding.Error,
+		Summary: "The cluster's admission control refuses the labels or taints of one Node",
+	})
 	ClusterForbidden = define(Rule{
 		Name: "cluster-forbidden", From: NodeLabel, Severity: finding.Error,
 		Summary: "The access entry or the ClusterRole is missing",

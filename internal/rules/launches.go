@@ -13,7 +13,17 @@ var (
 		Name: "imds-setting-unknown", From: ImdsGuard, Severity: finding.Warning,
 		Summary: "A tag key is illegal under metadata tags, and the account default cannot be read",
 	})
+	TagPolicyViolation = define(Rule{
+		Name: "tag-policy-violation", From: ImdsGuard, Severity: finding.Error,
+		Summary: "A tag policy stopped a launch",
+	})
 )
+
+// PermissionDenied is reported by the runtime of every function.
+var PermissionDenied = define(Rule{
+	Name: "permission-denied", From: Propagate | ImdsGuard | NodeLabel, Severity: finding.Error,
+	Summary: "The function's role lacks a permission, or a policy denies it",
+})
 
 // MuteUnreadable is reported by every function that reads the mute tag.
 var MuteUnreadable = define(Rule{

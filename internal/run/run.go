@@ -30,8 +30,10 @@ type Outcome struct {
 type Ending struct {
 	// Faults are failed calls that a finding already speaks of. They count as failures, but are not worth a retry.
 	Faults []error
-	Swept  bool // the run was a sweep, or the last part of one
-	Wait   bool // the subject is still changing, so its message should come back
+	// Denials are refused writes whose cause is a missing permission, which the runtime reports once for all groups.
+	Denials []error
+	Swept   bool // the run was a sweep, or the last part of one
+	Wait    bool // the subject is still changing, so its message should come back
 	// Repeated marks the cached answer to an earlier run, which has been reported already.
 	Repeated bool
 }
@@ -69,6 +71,7 @@ func (o *Outcome) Add(other Outcome) {
 	o.Coverage.Except = append(o.Coverage.Except, other.Coverage.Except...)
 	o.Coverage.Launched = append(o.Coverage.Launched, other.Coverage.Launched...)
 	o.End.Faults = append(o.End.Faults, other.End.Faults...)
+	o.End.Denials = append(o.End.Denials, other.End.Denials...)
 	o.End.Swept = o.End.Swept || other.End.Swept
 	o.End.Wait = o.End.Wait || other.End.Wait
 }

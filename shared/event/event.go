@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 
@@ -34,6 +35,7 @@ const (
 // Event names what an event is about.
 type Event struct {
 	ID, Region string
+	Time       time.Time // zero if the event does not say
 	Kind       Kind
 	Name       string // the API call, or else the detail type
 
@@ -66,6 +68,7 @@ func Parse(payload []byte) (Event, error) {
 	var outer struct {
 		ID         string          `json:"id"`
 		Region     string          `json:"region"`
+		Time       string          `json:"time"`
 		DetailType string          `json:"detail-type"`
 		Detail     json.RawMessage `json:"detail"`
 		EventName  string          `json:"eventName"`
@@ -74,6 +77,7 @@ func Parse(payload []byte) (Event, error) {
 		return Event{}, malformed(err)
 	}
 	e := Event{ID: outer.ID, Region: outer.Region, Name: outer.DetailType}
+	e.Time, _ = time.Parse(time.RFC3339, outer.Time) // it only spreads the work, so an event is good without it
 	var err error
 	switch {
 	case outer.EventName != "":

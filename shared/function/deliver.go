@@ -4,16 +4,22 @@ import (
 	"context"
 	"errors"
 	"hash/crc32"
+	"log/slog"
 	"strconv"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 
 	"nodemeta/internal/run"
+	"nodemeta/shared/cloud"
 	"nodemeta/shared/queue"
 )
 
-const afterFault = time.Minute
+// afterFault is as long as the message has been due, so that the time between tries doubles.
+// It has a ceiling because a hidden message holds up the later ones of its group.
+func afterFault(due time.Time) time.Duration {
+	return min(max(time.Since(due), time.Minute), 8*time.Minute)
+}
 
 // afterWait is spread out, so that groups which were made together do not all come back together.
 func afterWait(messageID string) time.Duration {
@@ -22,24 +28,30 @@ func afterWait(messageID string) time.Duration {
 
 // deliver handles one queued message, and decides whether and when it comes back.
 func (in *invocation) deliver(ctx context.Context, message events.SQSMessage) {
+	in.subject = subjectOfMessage(message)
 	sent, _ := strconv.ParseInt(message.Attributes["SentTimestamp"], 10, 64)
 	due := time.UnixMilli(sent)
-	if subject, err := queue.Decode(message.Body); err == nil && !in.queue.Inline() {
-		due = due.Add(time.Duration(subject.DelaySeconds) * time.Second)
-		if early := time.Until(due); early >= time.Second && message.Attributes["ApproximateReceiveCount"] == "1" {
+	if queued, err := queue.Decode(message.Body); err == nil && !in.queue.Inline() {
+		due = due.Add(time.Duration(queued.DelaySeconds) * time.Second)
+		firstDelivery := message.Attributes["ApproximateReceiveCount"] == "1"
+		if early := time.Until(due); early >= time.Second && firstDelivery {
 			in.again(ctx, message, early)
 			return
 		}
 	}
-	wait, err := in.run(ctx, func(ctx context.Context) (run.Outcome, error) {
+	end, err := in.run(ctx, func(ctx context.Context) (run.Outcome, error) {
 		return in.handler.HandleMessage(ctx, message.MessageId, message.Body)
 	})
+	waiting := end.Wait && !in.queue.Inline()
+	overdue := time.Since(due) > in.handler.Patience() && !in.queue.Inline()
 	switch {
-	case err == nil && (!wait || in.queue.Inline()):
-	case time.Since(due) > in.handler.Patience() && !errors.Is(err, queue.ErrUnreadable) && !in.queue.Inline():
-		in.log.Warn("left to the sweep", "messageId", message.MessageId)
-	case err != nil:
-		in.again(ctx, message, afterFault)
+	case err == nil && !waiting: // done
+	case errors.Is(err, queue.ErrUnreadable): // it ends in the dead-letter queue
+		in.again(ctx, message, time.Minute)
+	case overdue, cloud.Lasting(err):
+		in.log(slog.LevelWarn, in.subject, "left to the sweep")
+	case err != nil, len(end.Faults) > 0:
+		in.again(ctx, message, afterFault(due))
 	default:
 		in.again(ctx, message, afterWait(message.MessageId))
 	}

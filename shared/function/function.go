@@ -12,7 +12,6 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-lambda-go/lambdacontext"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"nodemeta/internal/account"
 	"nodemeta/internal/run"
@@ -33,8 +32,9 @@ type Function struct {
 	queue   queue.Queue
 	tracker *notify.Tracker // nil with no table, and in a dry run
 	dryRun  bool
+	name    string
 	out     io.Writer
-	log     *slog.Logger
+	logger  *slog.Logger
 	widened time.Time // when a finding with a shared cause last led to a sweep
 }
 
@@ -42,7 +42,7 @@ type Function struct {
 func Wire(name string, s settings.Settings, acct account.Account, out io.Writer, useCase UseCase) *Function {
 	f := &Function{
 		handler: useCase(s, acct), account: acct.Identity, queue: acct.Queue(s), dryRun: s.DryRun,
-		out: out, log: slog.New(slog.NewJSONHandler(out, nil)),
+		name: name, out: out, logger: slog.New(slog.NewJSONHandler(out, nil)),
 	}
 	if s.Table != "" && !s.DryRun {
 		f.tracker = &notify.Tracker{
@@ -68,31 +68,14 @@ const (
 
 // Invoke handles one payload.
 func (f *Function) Invoke(ctx context.Context, payload json.RawMessage) (Reply, error) {
-	in := &invocation{Function: f, account: f.account}
-	if caller, ok := lambdacontext.FromContext(ctx); ok && in.account.ID == "" {
-		if self, err := arn.Parse(caller.InvokedFunctionArn); err == nil {
-			in.account.Partition, in.account.ID = self.Partition, self.AccountID
-		}
-	}
-	// A sixth of the time is kept back, so that a run that hits the deadline can still report.
-	in.deadline = time.Now().AddDate(1, 0, 0)
-	if end, ok := ctx.Deadline(); ok {
-		in.deadline = end.Add(-time.Until(end) / 6)
-	}
-
+	in := f.newInvocation(ctx)
 	var err error
 	if messages := event.Messages(payload); messages != nil {
 		for _, message := range messages {
 			in.deliver(ctx, message)
 		}
 	} else {
-		_, err = in.run(ctx, func(ctx context.Context) (run.Outcome, error) {
-			e, err := event.Parse(payload)
-			if err != nil {
-				return run.Outcome{}, err
-			}
-			return f.handler.HandleEvent(ctx, e)
-		})
+		err = in.handleEvent(ctx, payload)
 	}
 	err = errors.Join(err, in.metrics.Write(f.out, lambdacontext.FunctionName))
 

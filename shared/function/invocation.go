@@ -1,10 +1,15 @@
 package function
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
+
+	"github.com/aws/aws-lambda-go/lambdacontext"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"nodemeta/internal/run"
 	"nodemeta/shared/event"
@@ -17,42 +22,78 @@ type invocation struct {
 	*Function
 	account  notify.Account
 	deadline time.Time // for the use case
+	subject  subject   // of the event or message in hand
 	reply    Reply
 	metrics  notify.Metrics
 }
 
+func (f *Function) newInvocation(ctx context.Context) *invocation {
+	in := &invocation{Function: f, account: f.account}
+	if caller, ok := lambdacontext.FromContext(ctx); ok {
+		in.metrics.RequestID = caller.AwsRequestID
+		if self, err := arn.Parse(caller.InvokedFunctionArn); err == nil && in.account.ID == "" {
+			in.account.Partition, in.account.ID = self.Partition, self.AccountID
+		}
+	}
+	// A sixth of the time is kept back, so that a run that hits the deadline can still report.
+	in.deadline = time.Now().AddDate(1, 0, 0)
+	if end, ok := ctx.Deadline(); ok {
+		in.deadline = end.Add(-time.Until(end) / 6)
+	}
+	return in
+}
+
+func (in *invocation) handleEvent(ctx context.Context, payload []byte) error {
+	e, err := event.Parse(payload)
+	if err != nil {
+		in.fail(err)
+		return err
+	}
+	e.Time = cmp.Or(e.Time, time.Now())
+	in.subject = subjectOfEvent(e)
+	_, err = in.run(ctx, func(ctx context.Context) (run.Outcome, error) { return in.handler.HandleEvent(ctx, e) })
+	return err
+}
+
 // run does one piece of work and reports it, also when it fails part of the way.
-func (in *invocation) run(ctx context.Context, work func(context.Context) (run.Outcome, error)) (wait bool, err error) {
+func (in *invocation) run(ctx context.Context, work func(context.Context) (run.Outcome, error)) (run.Ending, error) {
 	started := time.Now()
 	limited, cancel := context.WithDeadline(ctx, in.deadline)
 	defer cancel()
 	outcome, err := work(limited)
+	in.addDenials(&outcome, err)
 	outcome.Report.Identify(in.account.ID, in.account.Region)
 	in.reply.Add(outcome.Report)
 	if outcome.End.Repeated {
-		return false, err
+		return outcome.End, err
 	}
 	if in.sharesNewCause(ctx, outcome) {
 		// An organisation's policy changes with no event, so the first sign of it is one failing group.
 		// A sweep finds the rest, and they all go into one message.
 		in.widened = started
-		all, fault := in.handler.HandleEvent(limited, event.Event{Kind: event.Schedule})
+		all, fault := in.handler.HandleEvent(limited, event.Event{Kind: event.Schedule, Time: started})
 		all.Report.Identify(in.account.ID, in.account.Region)
-		outcome.End.Faults = append(outcome.End.Faults, errors.Join(fault, in.report(ctx, all, started)))
+		outcome.Fault(errors.Join(fault, in.report(ctx, all, started)))
 	}
 	if err = errors.Join(err, in.report(ctx, outcome, started)); err != nil {
 		in.fail(err)
-	} else if outcome.End.Swept {
+		return outcome.End, err
+	}
+	if outcome.End.Swept {
 		in.metrics.SweepsCompleted++
 	}
-	return outcome.End.Wait, err
+	in.log(slog.LevelInfo, in.subject, "handled", "waiting", outcome.End.Wait)
+	return outcome.End, nil
 }
+
+// widenEvery is the least time between two sweeps that a finding sets off.
+const widenEvery = 5 * time.Minute
 
 func (in *invocation) sharesNewCause(ctx context.Context, outcome run.Outcome) bool {
 	shared := slices.DeleteFunc(slices.Clone(outcome.Report.Findings), func(f finding.Finding) bool {
 		return f.Cause == "" || f.Muted || f.Evidence == finding.RefusalOnly
 	})
-	if in.tracker == nil || outcome.End.Swept || len(shared) == 0 || time.Since(in.widened) < 5*time.Minute {
+	if in.tracker == nil || outcome.End.Swept || len(shared) == 0 || time.Since(in.widened) < widenEvery {
 		return false
 	}
 	opens, err := in.tracker.Opens(ctx, shared)
@@ -61,10 +102,10 @@ func (in *invocation) sharesNewCause(ctx context.Context, outcome run.Outcome) b
 
 func (in *invocation) report(ctx context.Context, outcome run.Outcome, started time.Time) error {
 	for _, change := range outcome.Report.Changes {
-		in.log.Info("change", "change", change, "dryRun", in.dryRun)
+		in.log(slog.LevelInfo, in.subject.ofChange(change), "change", "change", change, "dryRun", in.dryRun)
 	}
 	for _, found := range outcome.Report.Findings {
-		in.log.Warn("finding", "finding", found)
+		in.log(slog.LevelWarn, in.subject.ofFinding(found), "finding", "finding", found)
 	}
 	for _, fault := range outcome.End.Faults {
 		if fault != nil {
@@ -84,6 +125,6 @@ func (in *invocation) report(ctx context.Context, outcome run.Outcome, started t
 }
 
 func (in *invocation) fail(err error) {
-	in.log.Error("failure", "error", err.Error())
+	in.log(slog.LevelError, in.subject, "failure", "error", err.Error())
 	in.metrics.Failures++
 }

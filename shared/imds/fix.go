@@ -31,6 +31,12 @@ func (v Verdict) Fix(place Place) string {
 	}
 	hasTemplate := v.Content.TemplateID != ""
 	switch {
+	case place.NodeGroup && v.Source == ByDefault:
+		return v.orClearDefault("Use a launch template with InstanceMetadataTags=disabled for the node group; "+
+			"whether EKS carries that over an enabled account default is not documented.", place)
+	case place.NodeGroup && !hasTemplate:
+		return "A node group gets the option from its launch template or from the account default, and the default " +
+			"does not explain this now. Set InstanceMetadataTags=disabled in its template, if it has one, and retry."
 	case v.Source == ByRequest:
 		return v.rename() + "Launch with InstanceMetadataTags=disabled, keeping the other metadata options. " +
 			sideEffect

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"nodemeta/shared/finding"
+	"nodemeta/shared/fleet"
 )
 
 // Why completes a sentence about a failing launch: what turns the setting on, and which keys come from where.
@@ -52,6 +53,9 @@ func (v Verdict) setting() string {
 func (v Verdict) inherited() string {
 	if v.Content.Name == "" && v.Content.TemplateID == "" {
 		return ""
+	}
+	if v.Content.Metadata.Tags == fleet.Disabled {
+		return " (" + v.origin() + " disables the option, but EKS may not carry that into its copy)"
 	}
 	return " (" + v.origin() + " leaves the option unset)"
 }

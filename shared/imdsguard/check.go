@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"nodemeta/internal/inventory"
 	"nodemeta/internal/run"
@@ -23,19 +24,21 @@ type check struct {
 	hits    []hit
 	outcome run.Outcome
 	// retryable fails the invocation. The outcome's own faults are those that a finding already speaks of.
-	retryable []error
+	retryable    []error
+	nodeGroupErr error
 }
 
 func newCheck(client *cloud.Client) *check {
 	return &check{cloud: client, reading: inventory.NewReading(client)}
 }
 
-func (c *check) sweep(ctx context.Context, progress func(done, total int)) Checked {
+// sweep starts with the group whose turn it is, because the time may not last for all.
+func (c *check) sweep(ctx context.Context, began time.Time, progress func(done, total int)) Checked {
 	c.outcome.End.Swept = true
 	current, listErr := c.reading.CurrentVersions(ctx, fleet.TemplateRef{})
 	all, groupsErr := c.cloud.AllGroups(ctx)
 	c.retryable = append(c.retryable, listErr, groupsErr)
-	for i, group := range all {
+	for i, group := range run.InTurn(all, began, run.Groups) {
 		c.group(ctx, group)
 		progress(i+1, len(all))
 	}
@@ -76,6 +79,9 @@ func (c *check) group(ctx context.Context, group fleet.Group) {
 		} else if !errors.Is(err, cloud.ErrGone) {
 			c.retryable = append(c.retryable, fmt.Errorf("check group %q: %w", group.Name, err))
 			complete = false
+		}
+		if errors.Is(err, cloud.ErrDenied) { // the permission is for all templates or none
+			break
 		}
 	}
 	for _, launch := range launches {

@@ -101,7 +101,7 @@ func (c *check) event(ctx context.Context, e event.Event) {
 	case e.Failed:
 		c.refusedCall(ctx, e)
 	case e.Kind == event.Schedule, e.Kind == event.DefaultChanged:
-		c.sweep(ctx, func(int, int) {})
+		c.sweep(ctx, e.Time, func(int, int) {})
 	case e.Kind == event.GroupChanged, e.Kind == event.GroupUntagged:
 		c.groupsNamed(ctx, e.Groups)
 	case e.Kind == event.NodeGroupChanged && (e.Name == "CreateNodegroup" || e.Name == "UpdateNodegroupVersion"):
@@ -125,7 +125,7 @@ func Sweep(
 	if assume != "" {
 		c.reading.AssumeDefault(assume)
 	}
-	checked := c.sweep(ctx, progress)
+	checked := c.sweep(ctx, time.Time{}, progress)
 	outcome, err := c.finish(ctx)
 	return outcome, checked, err
 }

@@ -3,9 +3,12 @@ package imdsguard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"nodemeta/internal/mute"
 	"nodemeta/internal/rules"
 	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
@@ -14,16 +17,20 @@ import (
 	"nodemeta/shared/imds"
 )
 
-// hit is a verdict that will become a finding, once its template's tags have said who owns it and whether it is muted.
+// hit is a verdict that will become a finding, once tags have said who owns its template and whether it is muted.
 type hit struct {
 	imds.Verdict
-	resource  string
-	scope     finding.Scope
-	severity  finding.Severity
-	evidence  finding.Evidence
-	lead      string // the message up to the reason
-	named     string // the key in AWS's refusal
-	nodeGroup bool
+	resource string
+	scope    finding.Scope
+	severity finding.Severity
+	evidence finding.Evidence
+	lead     string // the message up to the reason
+	named    string // the key in AWS's refusal
+
+	cluster, nodeGroup string // set only where EKS refused a call about that node group
+
+	byPolicy   bool // it was a tag policy that stopped the launch
+	policyKeys []string
 }
 
 func (h hit) template() string { return cmp.Or(h.Content.TemplateID, h.Ref.ID) }
@@ -37,6 +44,25 @@ func withKey(keys []string, key string) []string {
 
 // finish gives one finding for each rule, resource and template.
 func (c *check) finish(ctx context.Context) (run.Outcome, error) {
+	tags, tagsErr := c.templateTags(ctx)
+	c.outcome.Fault(c.reading.DefaultFault())
+	c.outcome.Fault(tagsErr)
+	for _, f := range c.merged(tags) {
+		templateMute := tags[f.template()].Value(fleet.MuteTag)
+		values := []string{f.Group.Tags.Value(fleet.MuteTag), templateMute}
+		if f.found.NodeGroup != "" && !mute.Of(time.Now(), values...).Covers(f.found.Rule) {
+			values = append(values, c.nodeGroup(ctx, f.found.Cluster, f.found.NodeGroup).Tags[fleet.MuteTag])
+		}
+		c.outcome.Found(mute.Of(time.Now(), values...).Apply(f.found)...)
+		if tagsErr != nil || c.nodeGroupErr != nil {
+			c.outcome.Cover(f.scope, false) // a mute that was not read may still be unreadable
+		}
+	}
+	c.outcome.Fault(c.nodeGroupErr)
+	return c.outcome, cloud.Summary(c.retryable)
+}
+
+func (c *check) templateTags(ctx context.Context) (map[string]fleet.Tags, error) {
 	var ids []string
 	for _, h := range c.hits {
 		if h.Content.TemplateID != "" {
@@ -45,47 +71,76 @@ func (c *check) finish(ctx context.Context) (run.Outcome, error) {
 	}
 	slices.Sort(ids)
 	// This read outlives the run's deadline, or a sweep that ran out of time would notify about muted templates.
-	tags, err := c.cloud.TemplateTags(context.WithoutCancel(ctx), slices.Compact(ids))
-	c.outcome.Fault(c.reading.DefaultFault())
-	c.outcome.Fault(err)
+	return c.cloud.TemplateTags(context.WithoutCancel(ctx), slices.Compact(ids))
+}
 
+// nodeGroup is zero for one that is gone or cannot be read. A finding stands without it,
+// so after one failure the run reads no more of them.
+func (c *check) nodeGroup(ctx context.Context, cluster, name string) fleet.NodeGroup {
+	if c.nodeGroupErr != nil {
+		return fleet.NodeGroup{}
+	}
+	n, err := c.reading.NodeGroup(ctx, cluster, name)
+	if !errors.Is(err, cloud.ErrNotSaved) {
+		c.nodeGroupErr = err
+	}
+	return n
+}
+
+// worded is a finding with the first hit that led to it.
+type worded struct {
+	hit
+	found finding.Finding
+}
+
+// merged words the hits, and joins those about several versions of one template.
+func (c *check) merged(templateTags map[string]fleet.Tags) (all []worded) {
 	type identity struct{ rule, resource, template string }
 	placed := map[identity]int{}
 	for _, h := range c.hits {
-		f := h.finding(imds.Place{Region: c.cloud.Region, TemplateTags: tags[h.template()], NodeGroup: h.nodeGroup})
+		place := imds.Place{
+			Region: c.cloud.Region, TemplateTags: templateTags[h.template()], NodeGroup: h.nodeGroup != "",
+		}
+		f := h.finding(place)
 		id := identity{f.Rule, f.Resource, f.LaunchTemplate}
 		at, repeated := placed[id]
 		if !repeated {
-			placed[id] = len(c.outcome.Report.Findings)
-			c.outcome.Report.Findings = append(c.outcome.Report.Findings, f)
+			placed[id] = len(all)
+			all = append(all, worded{h, f})
 			continue
 		}
-		first := &c.outcome.Report.Findings[at]
+		first := &all[at].found
 		if f.Version != first.Version {
 			first.Message += fmt.Sprintf(" So does version %d, over %s.", f.Version, finding.Quote(f.Keys...))
 		}
 		first.Keys = append(first.Keys, f.Keys...)
 	}
-	return c.outcome, cloud.Summary(c.retryable)
+	return all
 }
 
 func (h hit) finding(place imds.Place) finding.Finding {
+	var f finding.Finding
+	if h.byPolicy {
+		f = h.policyFinding()
+	} else {
+		f = h.metadataFinding(place)
+	}
+	f.Scope, f.Evidence = h.scope, h.evidence
+	f.Cluster, f.NodeGroup = cmp.Or(h.cluster, h.Group.Cluster()), h.nodeGroup
+	if _, name, managed := h.Group.NodeGroup(); managed {
+		f.NodeGroup = name
+	}
+	return f
+}
+
+func (h hit) metadataFinding(place imds.Place) finding.Finding {
 	rule := rules.MetadataTagConflict
 	if h.severity == finding.Warning && !h.Conflict() {
 		rule = rules.MetadataSettingUnknown
 	}
-	return finding.Finding{
-		Rule:           rule.Name,
-		Severity:       h.severity,
-		Resource:       h.resource,
-		LaunchTemplate: h.template(),
-		Version:        h.Content.Number,
-		Keys:           withKey(h.Keys(), h.named),
-		Message:        h.lead + ": " + h.Why(h.named) + ".",
-		Fix:            h.Fix(place),
-		Muted:          h.Group.Muted() || fleet.IsTrue(place.TemplateTags.Value(fleet.MuteTag)),
-		Scope:          h.scope,
-		Evidence:       h.evidence,
-		Cause:          h.Cause(),
-	}
+	f := rule.As(h.severity).On(h.resource, h.lead+": "+h.Why(h.named)+".", h.Fix(place))
+	f.LaunchTemplate, f.Version = h.template(), h.Content.Number
+	f.Keys = withKey(h.Keys(), h.named)
+	f.Cause = h.Cause()
+	return f
 }

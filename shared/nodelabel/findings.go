@@ -23,9 +23,8 @@ var caller = kube.Caller{
 
 // report adds a finding about a group or one of its Nodes.
 func (p *pass) report(t target, scope finding.Scope, f finding.Finding) {
-	f.Scope = scope
-	f.Muted = t.Muted()
-	p.outcome.Found(f)
+	f.Cluster, f.NodeGroup, f.Scope = p.cluster, t.nodeGroup, scope
+	p.outcome.Found(t.mute.Apply(f)...)
 }
 
 func (p *pass) checkDeclarations(t target) {
@@ -57,4 +56,12 @@ func (p *pass) reportMismatch(t target, node *corev1.Node, but string) {
 	fix := "If the Node is left over from an instance that had the same address, delete it. " +
 		"Otherwise treat the node as compromised.\nkubectl describe node " + finding.Shell(node.Name)
 	p.report(t, p.nodeScope(node), rules.ProviderIDMismatch.On(p.cluster+"/"+node.Name, message, fix))
+}
+
+func (p *pass) reportRejection(t target, node *corev1.Node, rejection error) {
+	message := fmt.Sprintf("Node %q gets no declared labels or taints, because the cluster refuses the change: %s.",
+		node.Name, finding.Plain(rejection.Error()))
+	fix := "Have the admission webhook or policy allow this change by the Kubernetes group " + caller.Group +
+		", or change the declarations. The next sweep tries again."
+	p.report(t, p.nodeScope(node), rules.NodeRefused.On(p.cluster+"/"+node.Name, message, fix))
 }

@@ -3,7 +3,10 @@ package nodelabel
 import (
 	"context"
 	"slices"
+	"time"
 
+	"nodemeta/internal/mute"
+	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/declared"
 	"nodemeta/shared/fleet"
@@ -13,32 +16,39 @@ import (
 // target is a group with its instances and what is declared for them.
 type target struct {
 	fleet.Group
-	declared declared.Set
+	nodeGroup string // empty for a self-managed group
+	mute      mute.Mute
+	declared  declared.Set
 }
 
-// targets reads the subject's groups. With an error, it still returns those that it could read.
+// targets reads the subject's groups, starting with the one whose turn it is.
+// With an error, it still returns those that it could read.
 func (p *pass) targets(ctx context.Context, subject queue.Subject) ([]target, error) {
 	groups, err := p.groups(ctx, subject)
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := run.Reserve(ctx, 0.5) // to label the Nodes of the groups that were read
+	defer cancel()
 	var faults []error
 	var targets []target
-	for _, group := range groups {
+	for _, group := range run.InTurn(groups, time.Unix(subject.Began, 0), run.Groups) {
 		if group.Cluster() != p.cluster {
 			continue
 		}
-		tags := group.Tags.Map()
+		t, tags := target{Group: group}, group.Tags.Map()
 		if _, name, managed := group.NodeGroup(); managed {
 			n, err := p.reading.NodeGroup(ctx, p.cluster, name)
-			// Anyone who can make a group can give it EKS's tags, so the node group must name it back.
 			faults = append(faults, err)
+			// Anyone who can make a group can give it EKS's tags, so the node group must name it back.
 			if !slices.Contains(n.Groups, group.Name) {
 				continue
 			}
-			tags = n.Tags
+			t.nodeGroup, tags = name, n.Tags
 		}
-		targets = append(targets, target{group, declared.Read(tags, p.settings.NodeLabelKeys)})
+		t.declared = declared.Read(tags, p.settings.NodeLabelKeys)
+		t.mute = mute.Of(time.Now(), group.Tags.Value(fleet.MuteTag), tags[fleet.MuteTag])
+		targets = append(targets, t)
 	}
 	return targets, cloud.Summary(faults)
 }

@@ -48,7 +48,7 @@ func (l *Labeler) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, 
 		return run.Outcome{}, nil
 	}
 	if e.Kind == event.Schedule {
-		return l.sweep(ctx, e.ID)
+		return l.sweep(ctx, e)
 	}
 	subjects, err := l.subjects(ctx, e)
 	if err != nil {
@@ -78,7 +78,7 @@ func (l *Labeler) subjects(ctx context.Context, e event.Event) (subjects []queue
 	return subjects, err
 }
 
-func (l *Labeler) sweep(ctx context.Context, cause string) (run.Outcome, error) {
+func (l *Labeler) sweep(ctx context.Context, schedule event.Event) (run.Outcome, error) {
 	clusters, listErr := l.cloud.Clusters(ctx)
 	var subjects []queue.Subject
 	for _, cluster := range clusters {
@@ -86,7 +86,7 @@ func (l *Labeler) sweep(ctx context.Context, cause string) (run.Outcome, error) 
 			subjects = append(subjects, queue.Subject{Kind: queue.Cluster, Cluster: cluster})
 		}
 	}
-	outcome, err := l.queue.SubmitSweep(ctx, cause, subjects, listErr == nil, l.work)
+	outcome, err := l.queue.SubmitSweep(ctx, schedule, subjects, listErr == nil, l.work)
 	return outcome, errors.Join(listErr, err)
 }
 

@@ -157,6 +157,10 @@ func (p *pass) label(ctx context.Context, t target, instance fleet.Instance, nod
 		if err = p.patch(ctx, t, node); err == nil {
 			return true, nil
 		}
+		if kube.Rejected(err) {
+			p.reportRejection(t, node, err)
+			return true, nil
+		}
 		if apierrors.IsConflict(err) {
 			node, err = p.api.Node(ctx, name)
 		}

@@ -5,7 +5,6 @@ package propagate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,6 +26,8 @@ type Propagator struct {
 	cloud     *cloud.Client
 	queue     queue.Queue
 	inventory *inventory.Inventory
+
+	updateDenied time.Time // when DescribeUpdate was last refused for good
 }
 
 // New starts with empty caches.
@@ -43,7 +44,7 @@ func (p *Propagator) HandleEvent(ctx context.Context, e event.Event) (run.Outcom
 		return run.Outcome{}, nil
 	}
 	if e.Kind == event.Schedule {
-		return p.sweep(ctx, e.ID)
+		return p.sweep(ctx, e)
 	}
 	subjects, err := p.subjects(ctx, e)
 	if err != nil {
@@ -128,17 +129,30 @@ func (p *Propagator) sync(ctx context.Context, subject queue.Subject) (run.Outco
 		return run.Outcome{}, nil
 	}
 	// The update is read first: if it had ended by then, the node group that we read next is final.
-	var updating bool
-	var updateErr error
-	if subject.UpdateID != "" && !p.queue.Inline() {
-		updating, updateErr = p.cloud.Updating(ctx, subject.Cluster, subject.NodeGroup, subject.UpdateID)
-	}
+	updating, updateErr := p.updating(ctx, subject)
 	plan := p.planSubject(ctx, subject)
-	if err := errors.Join(plan.Err, updateErr); err != nil {
-		return run.Outcome{}, err
+	if plan.Err != nil {
+		return run.Outcome{}, plan.Err
 	}
 	plan.waiting = plan.waiting || updating
-	return p.carryOut(ctx, plan)
+	outcome, err := p.carryOut(ctx, plan)
+	outcome.Fault(updateErr)
+	return outcome, err
+}
+
+// updating reports whether to wait for the subject's update. That is all that the read decides, so its failure never
+// blocks the hints. After a fault that may pass we wait. If we may not read it, the node group's status must do.
+func (p *Propagator) updating(ctx context.Context, subject queue.Subject) (bool, error) {
+	recentlyDenied := time.Since(p.updateDenied) < p.Patience()
+	if subject.UpdateID == "" || p.queue.Inline() || recentlyDenied {
+		return false, nil
+	}
+	updating, err := p.cloud.Updating(ctx, subject.Cluster, subject.NodeGroup, subject.UpdateID)
+	if cloud.Lasting(err) {
+		p.updateDenied = time.Now()
+		return false, err
+	}
+	return updating || err != nil, err
 }
 
 // Apply brings a plan's subject up to date, reading it afresh. With a queue it leaves that to the function.

@@ -8,6 +8,7 @@ import (
 	"nodemeta/internal/inventory"
 	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
+	"nodemeta/shared/event"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/queue"
 )
@@ -23,67 +24,99 @@ func (p *Propagator) parts(ctx context.Context) (parts []queue.Subject, err erro
 	return append(parts, queue.Subject{Kind: queue.SelfManaged}), err
 }
 
-func (p *Propagator) sweep(ctx context.Context, cause string) (run.Outcome, error) {
+func (p *Propagator) sweep(ctx context.Context, schedule event.Event) (run.Outcome, error) {
 	parts, listErr := p.parts(ctx)
-	outcome, err := p.queue.SubmitSweep(ctx, cause, parts, listErr == nil, p.work)
+	outcome, err := p.queue.SubmitSweep(ctx, schedule, parts, listErr == nil, p.work)
 	return outcome, errors.Join(listErr, err)
 }
 
-// planPart plans every group in one part of the region.
-func (p *Propagator) planPart(ctx context.Context, part queue.Subject) (plans []Plan, err error) {
-	if part.Kind == queue.Cluster {
-		names, err := p.cloud.NodeGroupNames(ctx, part.Cluster)
-		return p.planNodeGroups(ctx, part.Cluster, names), err
+// planPart plans every group in one part of the region, starting with the one whose turn it is.
+// It hands over each plan as soon as it has it. The error is that of listing the groups.
+func (p *Propagator) planPart(ctx context.Context, part queue.Subject, each func(Plan)) error {
+	began := time.Unix(part.Began, 0)
+	if part.Kind == queue.SelfManaged {
+		groups, err := p.selfManaged(ctx)
+		reading := inventory.NewReading(p.cloud)
+		for _, group := range run.InTurn(groups, began, run.Groups) {
+			each(p.planGroups(ctx, reading, subjectOf(group), fleet.NodeGroup{}, []fleet.Group{group}))
+		}
+		return err
 	}
-	groups, err := p.selfManaged(ctx)
-	reading := inventory.NewReading(p.cloud)
-	for _, group := range groups {
-		plans = append(plans, p.planGroups(ctx, reading, subjectOf(group), fleet.NodeGroup{}, []fleet.Group{group}))
+	asked := time.Now()
+	names, err := p.cloud.NodeGroupNames(ctx, part.Cluster)
+	latency := time.Since(asked)
+	for rest := run.InTurn(names, began, run.Groups); len(rest) > 0; {
+		size := p.batchSize(ctx, len(rest), latency)
+		for _, plan := range p.planNodeGroups(ctx, part.Cluster, rest[:size]) {
+			each(plan)
+		}
+		rest = rest[size:]
 	}
-	return plans, err
+	return err
 }
 
-// leavingTimeToQueue ends the reading a fifth early, so that what was not read can still be handed on.
-func (p *Propagator) leavingTimeToQueue(ctx context.Context) (context.Context, context.CancelFunc) {
+// batchSize is how many of the remaining node groups to read together. They share calls, so none is planned before
+// all are read. With a queue, those that time cuts short are handed on. With none, a batch must fit the time left.
+func (p *Propagator) batchSize(ctx context.Context, remaining int, latency time.Duration) int {
+	const callsPerGroup = 4 // to read one and to write it
 	end, limited := ctx.Deadline()
-	if !limited || p.queue.Inline() {
-		return ctx, func() {}
+	if !limited || !p.queue.Inline() {
+		return remaining
 	}
-	return context.WithDeadline(ctx, end.Add(-time.Until(end)/5))
+	secondsPerCall := max(latency.Seconds(), 1/float64(p.settings.CallsPerSecond))
+	fit := time.Until(end).Seconds() / (callsPerGroup * secondsPerCall)
+	return int(min(max(fit, 1), float64(remaining)))
 }
+
+// maxRetried is the most groups of one part whose failed reads are tried again before the next sweep. If more fail,
+// the fault is the service's and not theirs, and a retry of each would only spend the autoscaler's quota.
+const maxRetried = 3
 
 // sweepPart writes nothing itself when there is a queue, because it holds no group's lock. It queues the groups
-// that differ, and those that it could not read or had no time for. It never queues itself.
+// that differ, those that it had no time for, and the odd one that it failed to read. It never queues itself.
 func (p *Propagator) sweepPart(ctx context.Context, cause string, part queue.Subject) (run.Outcome, error) {
-	readCtx, cancel := p.leavingTimeToQueue(ctx)
-	defer cancel()
-	plans, err := p.planPart(readCtx, part)
-
-	outcome := run.Outcome{End: run.Ending{Swept: part.EndsSweep}}
-	faults := []error{err}
-	if err == nil {
-		outcome.Cover(part.Scope(), true)
+	queued := !p.queue.Inline()
+	readCtx := ctx
+	if queued {
+		var cancel context.CancelFunc
+		readCtx, cancel = run.Reserve(ctx, 0.2) // to hand on what was not read
+		defer cancel()
 	}
-	var later []queue.Subject
-	for _, plan := range plans {
+	outcome := run.Outcome{End: run.Ending{Swept: part.EndsSweep}}
+	var faults []error
+	var handOn []queue.Subject
+	var failed []Plan
+	listErr := p.planPart(readCtx, part, func(plan Plan) {
 		needsWrite := !plan.Settled() && !p.settings.DryRun
 		switch {
-		case !p.queue.Inline() && (plan.Err != nil || needsWrite):
-			later = append(later, plan.subject)
+		case queued && (needsWrite || errors.Is(plan.Err, context.DeadlineExceeded)):
+			handOn = append(handOn, plan.subject)
 			// Reported here, a first sweep's findings are one message for a cluster rather than one for each group.
 			outcome.Found(plan.Findings()...)
-			outcome.Cover(plan.subject.Scope(), false)
+		case queued && plan.Err != nil && !cloud.Lasting(plan.Err):
+			failed = append(failed, plan)
 		case plan.Err != nil:
 			faults = append(faults, plan.Err)
-			outcome.Cover(plan.subject.Scope(), false)
 		default:
 			done, err := p.carryOut(ctx, plan)
 			outcome.Add(done)
 			faults = append(faults, err)
+			return
+		}
+		outcome.Cover(plan.subject.Scope(), false)
+	})
+	for _, plan := range failed {
+		if len(failed) <= maxRetried {
+			handOn = append(handOn, plan.subject)
+		} else {
+			outcome.Fault(plan.Err)
 		}
 	}
+	if listErr == nil {
+		outcome.Cover(part.Scope(), true)
+	}
 	outcome.End.Wait = false // a group that is still changing has a message of its own, or the next sweep
-	return outcome, cloud.Summary(append(faults, p.queue.Send(ctx, cause, later)))
+	return outcome, errors.Join(listErr, cloud.Summary(faults), p.queue.Send(ctx, cause, handOn))
 }
 
 // PlanAll plans every group in scope and writes nothing.
@@ -93,14 +126,13 @@ func (p *Propagator) PlanAll(ctx context.Context, progress func(done, total int)
 	var all []Plan
 	faults := []error{err}
 	for i, part := range parts {
-		plans, err := p.planPart(ctx, part)
-		faults = append(faults, err)
-		for _, plan := range plans {
+		err := p.planPart(ctx, part, func(plan Plan) {
 			faults = append(faults, plan.Err)
 			if plan.Err == nil {
 				all = append(all, plan)
 			}
-		}
+		})
+		faults = append(faults, err)
 		progress(i+1, len(parts))
 	}
 	return all, cloud.Summary(faults)

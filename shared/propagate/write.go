@@ -24,7 +24,7 @@ func (p *Propagator) carryOut(ctx context.Context, plan Plan) (outcome run.Outco
 		written, fault := group.tags.Apply(func(w ledger.Write) error { return p.write(ctx, group.Name, w) })
 		outcome.Changed(group.changes(written.Ours)...)
 		if written.Refusal != nil {
-			outcome.Found(group.writeRefused(written))
+			reportRefusal(&outcome, group, written)
 		}
 		// Asking again would be refused again. But a refused copy must not end the wait for hints.
 		if slices.ContainsFunc(written.Refused, blocksHints) {
@@ -38,12 +38,26 @@ func (p *Propagator) carryOut(ctx context.Context, plan Plan) (outcome run.Outco
 	return outcome, err
 }
 
+// reportRefusal gives the group's finding. Where IAM refuses even the ledger, the permission itself is missing and
+// every group will fare the same, so people hear of the permission and not of each group.
+func reportRefusal(outcome *run.Outcome, group GroupPlan, written ledger.Outcome) {
+	f := group.writeRefused(written)
+	_, ledgerRefused := written.Refused.Get(ledger.Key)
+	if ledgerRefused && !f.Muted && len(cloud.Denials(written.Refusal)) > 0 {
+		f.Echo = true
+		outcome.End.Denials = append(outcome.End.Denials, written.Refusal)
+	}
+	outcome.Found(f)
+}
+
 func blocksHints(refused fleet.Tag) bool {
 	return refused.Key == ledger.Key || hinttag.FamilyOf(refused.Key) != hinttag.Copied
 }
 
 // refusal is a denied write. It keeps the cause's wording.
 type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
 
 func (refusal) Is(target error) bool { return target == ledger.ErrRefused }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"nodemeta/internal/run"
+	"nodemeta/shared/event"
 	"nodemeta/shared/finding"
 )
 
@@ -36,5 +37,5 @@ func (q Queue) Dispatch(ctx context.Context, cause string, subjects []Subject, w
 func (q Queue) Sweep(
 	ctx context.Context, cause string, parts []Subject, complete bool, work Work,
 ) (finding.Result, error) {
-	return run.Flatten(q.SubmitSweep(ctx, cause, parts, complete, work.worker))
+	return run.Flatten(q.SubmitSweep(ctx, event.Event{ID: cause}, parts, complete, work.worker))
 }

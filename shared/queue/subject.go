@@ -31,6 +31,8 @@ type Subject struct {
 	// DelaySeconds holds the message back after it is sent. A FIFO queue has no delay for one message,
 	// so its first delivery only hides it for that long.
 	DelaySeconds int `json:"delay,omitempty"`
+	// Began is when its sweep began, in Unix seconds. It decides which group has the first turn.
+	Began int64 `json:"began,omitempty"`
 	// EndsSweep marks the last message of a sweep.
 	EndsSweep bool `json:"endsSweep,omitempty"`
 }
