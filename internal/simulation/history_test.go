@@ -9,8 +9,14 @@ import (
 	"testing/synctest"
 	"time"
 
+	"nodemeta/internal/account"
+	"nodemeta/internal/run"
 	"nodemeta/internal/testbed"
+	"nodemeta/shared/cloud"
+	"nodemeta/shared/imdsguard"
+	"nodemeta/shared/propagate"
 	"nodemeta/shared/sandbox"
+	"nodemeta/shared/settings"
 )
 
 const usualFaultRate = 0.12
@@ -38,29 +44,50 @@ type history struct {
 	undelivered          []delivery
 	running              sync.WaitGroup
 	crashes, faults      int
+	pool                 pool
 }
 
-func newHistory(seed uint64, startPropagate func(testbed.Account) *testbed.Lambda) *history {
+// handlerOn makes a function's handler. A test can plant a fault there.
+type handlerOn func(testbed.Account, settings.Settings, account.Account) run.Handler
+
+func rightPropagate(_ testbed.Account, s settings.Settings, acct account.Account) run.Handler {
+	return propagate.New(s, acct.Cloud(s), acct.Queue(s))
+}
+
+func imdsGuard(_ testbed.Account, s settings.Settings, acct account.Account) run.Handler {
+	return imdsguard.New(acct.Cloud(s))
+}
+
+func (h *history) newInstance(name string, build handlerOn) *instance {
+	start := func() *testbed.Lambda {
+		return h.Start(name, func(s settings.Settings, acct account.Account) run.Handler {
+			proxy := faultyProxy{h.Account, h}
+			acct.CloudAPIs = cloud.APIs{EKS: proxy, AutoScaling: proxy, EC2: proxy}
+			return build(h.Account, s, acct)
+		})
+	}
+	return &instance{Lambda: start(), start: start}
+}
+
+func newHistory(seed uint64, buildPropagate handlerOn) *history {
 	a := testbed.New()
 	h := &history{
 		model: model{
 			Account: a,
 			random:  rand.New(rand.NewPCG(seed, 1)),
 			groups:  map[string]*group{},
-			refused: map[string]bool{},
+			refused: map[string]bool{poolFinding: true},
 		},
 		faultRate: usualFaultRate,
 	}
 	for range 2 {
-		h.propagate = append(h.propagate,
-			&instance{Lambda: startPropagate(a), start: func() *testbed.Lambda { return startPropagate(a) }})
-		h.imdsguard = append(h.imdsguard,
-			&instance{Lambda: a.ImdsGuard(), start: func() *testbed.Lambda { return a.ImdsGuard() }})
+		h.propagate = append(h.propagate, h.newInstance("propagate", buildPropagate))
+		h.imdsguard = append(h.imdsguard, h.newInstance("imdsguard", imdsGuard))
 	}
 	a.Latency, a.PageSize = 20*time.Millisecond, 3
 	a.Before = func(string) error {
-		return h.fault(sandbox.Fault("Throttling", "slow down"), sandbox.Fault("AccessDenied", "no"),
-			context.DeadlineExceeded)
+		throttled, denied := sandbox.Fault("Throttling", "slow down"), sandbox.Fault("AccessDenied", "no")
+		return h.fault(throttled, denied, context.DeadlineExceeded)
 	}
 	a.After = func(string) error { return h.fault(context.DeadlineExceeded) } // it took effect, and the reply was lost
 	return h
@@ -104,7 +131,9 @@ func (h *history) invoke(in *instance, call func()) {
 }
 
 func (h *history) step() {
-	switch h.random.IntN(10) {
+	switch h.random.IntN(11) {
+	case 10:
+		h.createPool()
 	case 0, 1, 2:
 		writing := slices.ContainsFunc(h.propagate, func(in *instance) bool { return in.busy })
 		if payload := h.change(writing); payload != nil {
@@ -132,24 +161,24 @@ func (h *history) step() {
 
 // run plays the history, then one sweep with no fault, and lists what is wrong.
 func (h *history) run() (problems []string) {
+	pauses := []time.Duration{
+		7 * time.Millisecond, 15 * time.Millisecond, 40 * time.Millisecond, time.Second, time.Minute,
+	}
 	for range 200 {
 		h.step()
 		// The odd nanosecond keeps any two calls from ending at the same moment, so a seed always plays the same way.
-		time.Sleep(
-			pick(h.random, 7*time.Millisecond, 15*time.Millisecond, 40*time.Millisecond, time.Second,
-				time.Minute) + time.Nanosecond,
-		)
+		time.Sleep(pick(h.random, pauses...) + time.Nanosecond)
 		synctest.Wait()
 		problems = append(problems, h.harm()...)
 	}
 	h.running.Wait()
 	h.faultRate = 0
 	h.finishCreating()
-	time.Sleep(time.Hour)
+	time.Sleep(4 * time.Hour)
 	for _, in := range []*instance{h.propagate[0], h.imdsguard[0]} {
 		if _, err := in.Handle(testbed.Schedule()); err != nil {
 			problems = append(problems, fmt.Sprint("the clean sweep failed: ", err))
 		}
 	}
-	return slices.Compact(slices.Concat(problems, h.harm(), h.wrongTags(), h.wrongMessages()))
+	return slices.Compact(slices.Concat(problems, h.harm(), h.wrongTags(), h.wrongMessages(), h.lostRefusal()))
 }

@@ -31,6 +31,7 @@ type group struct {
 	labels   map[string]string
 	tainted  bool
 	broken   bool              // by instance metadata tags
+	mended   bool              // it was broken once, and then was not
 	theirs   map[string]string // every tag that nodemeta did not write
 	creating *ekstypes.NodegroupResources
 }
@@ -125,13 +126,10 @@ func (m *model) relabel(name string) []byte {
 	if g.tainted {
 		launch.UserData += "[settings.kubernetes.node-taints]\nt = \":NoSchedule\"\n"
 	}
+	g.mended = g.mended || g.broken && launch.MetadataTags != fleet.Enabled
 	g.broken = launch.MetadataTags == fleet.Enabled
-	return testbed.Call(
-		"ec2",
-		"CreateLaunchTemplateVersion",
-		fmt.Sprintf(`"requestParameters": {"CreateLaunchTemplateVersionRequest": {"LaunchTemplateId": %q}}`,
-			m.AddTemplate(name, launch)),
-	)
+	const request = `"requestParameters": {"CreateLaunchTemplateVersionRequest": {"LaunchTemplateId": %q}}`
+	return testbed.Call("ec2", "CreateLaunchTemplateVersion", fmt.Sprintf(request, m.AddTemplate(name, launch)))
 }
 
 func (m *model) harm() (problems []string) {
@@ -194,19 +192,27 @@ func (m *model) realFindings() map[string]bool {
 }
 
 // heading is followed by one name, or by a line of the names that share a cause.
-var heading = regexp.MustCompile(`(?m)^(ERROR|WARNING|RESOLVED) (\S+) on (?:\d.*\n)?((?:"\w+"(?:, )?)+)`)
+var heading = regexp.MustCompile(`(?m)^(ERROR|WARNING|RESOLVED) (\S+) on (?:\d.*\n)?((?:"[\w/]+"(?:, )?)+)`)
 
-// wrongMessages compares the last word on each finding with the truth. A refusal that was delivered late rightly stays
-// open.
-func (m *model) wrongMessages() (problems []string) {
-	believed, truth := map[string]bool{}, m.realFindings()
+// beliefs gives the last word on each finding, and every finding that was ever said to be resolved.
+func (m *model) beliefs() (open, everResolved map[string]bool) {
+	open, everResolved = map[string]bool{}, map[string]bool{}
 	for _, message := range m.Published {
 		for _, match := range heading.FindAllStringSubmatch(*message.Message, -1) {
 			for name := range strings.SplitSeq(match[3], ", ") {
-				believed[match[2]+" "+strings.Trim(name, `"`)] = match[1] != "RESOLVED"
+				found := match[2] + " " + strings.Trim(name, `"`)
+				open[found] = match[1] != "RESOLVED"
+				everResolved[found] = everResolved[found] || !open[found]
 			}
 		}
 	}
+	return open, everResolved
+}
+
+// wrongMessages compares what people were told with the truth. A refusal that was delivered late rightly stays open.
+func (m *model) wrongMessages() (problems []string) {
+	believed, everResolved := m.beliefs()
+	truth := m.realFindings()
 	for found := range truth {
 		if !believed[found] {
 			problems = append(problems, "nobody knows of "+found)
@@ -215,6 +221,11 @@ func (m *model) wrongMessages() (problems []string) {
 	for found, open := range believed {
 		if open && !truth[found] && !m.refused[found] {
 			problems = append(problems, "nobody was told of the end of "+found)
+		}
+	}
+	for name, g := range m.groups {
+		if everResolved["imds-tag-conflict "+name] && !g.mended {
+			problems = append(problems, name+" was said to be mended, and never was")
 		}
 	}
 	return problems

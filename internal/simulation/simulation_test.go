@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"slices"
 	"testing"
 	"testing/synctest"
 
@@ -13,9 +14,7 @@ import (
 	"nodemeta/internal/account"
 	"nodemeta/internal/run"
 	"nodemeta/internal/testbed"
-	"nodemeta/shared/cloud"
 	"nodemeta/shared/ledger"
-	"nodemeta/shared/propagate"
 	"nodemeta/shared/settings"
 )
 
@@ -25,8 +24,12 @@ func TestHistories(t *testing.T) {
 	var crashes, faults, findings int
 	for seed := range *histories {
 		testbed.Run(t, fmt.Sprint(seed), func(t *testing.T) {
-			h := newHistory(seed, func(a testbed.Account) *testbed.Lambda { return a.Propagate() })
-			for _, problem := range h.run() {
+			h := newHistory(seed, rightPropagate)
+			problems := slices.Concat(h.run(), h.lastingDenial())
+			if seed%10 == 0 { // it takes many sweeps
+				problems = append(problems, h.shortOfTime()...)
+			}
+			for _, problem := range problems {
 				t.Error(problem)
 			}
 			crashes, faults, findings = crashes+h.crashes, faults+h.faults, findings+len(h.realFindings())
@@ -60,12 +63,9 @@ func (w *tagsFirst) CreateOrUpdateTags(
 }
 
 func TestAWrongWriteOrderIsCaught(t *testing.T) {
-	wrong := func(a testbed.Account) *testbed.Lambda {
-		return a.Start("propagate", func(s settings.Settings, acct account.Account) run.Handler {
-			return propagate.New(s,
-				cloud.New(cloud.APIs{EKS: a, AutoScaling: &tagsFirst{Account: a}, EC2: a}, a.Region, 1e9),
-				acct.Queue(s))
-		})
+	wrong := func(a testbed.Account, s settings.Settings, acct account.Account) run.Handler {
+		acct.CloudAPIs.AutoScaling = &tagsFirst{Account: a}
+		return rightPropagate(a, s, acct)
 	}
 	caught := func(faultRate float64) (n int) {
 		for seed := range uint64(50) {

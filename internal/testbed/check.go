@@ -55,3 +55,12 @@ func SampleNames(function string) []string {
 	}
 	return names
 }
+
+// Subjects lists the messages that were published, each as in "1 error, 2 resolved".
+func (a Account) Subjects() (all []string) {
+	for _, message := range a.Published {
+		counts, _, _ := strings.Cut(strings.TrimPrefix(*message.Subject, "nodemeta: "), " in ")
+		all = append(all, counts)
+	}
+	return all
+}

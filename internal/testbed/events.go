@@ -59,3 +59,12 @@ func LaunchFailed(group, message string) []byte {
 	return envelope("EC2 Instance Launch Unsuccessful",
 		fmt.Sprintf(`{"AutoScalingGroupName": %q, "StatusMessage": %q}`, group, message))
 }
+
+// NodeGroupCall is CreateNodegroup or UpdateNodegroupVersion in the cluster "prod". A message makes it a refused one.
+func NodeGroupCall(call, name, message string) []byte {
+	fields := fmt.Sprintf(`"requestParameters": {"name": "prod", "nodegroupName": %q}`, name)
+	if message != "" {
+		fields += fmt.Sprintf(`, "errorCode": "InvalidRequestException", "responseElements": {"message": %q}`, message)
+	}
+	return Call("eks", call, fields)
+}

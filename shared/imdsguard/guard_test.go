@@ -152,13 +152,8 @@ func TestARefusalIsAnErrorWhateverWeRead(t *testing.T) {
 		testbed.Run(t, name, func(t *testing.T) {
 			a := testbed.New()
 			prepare(a)
-			testbed.Equal(
-				t,
-				"findings",
-				broken,
-				testbed.Summaries(
-					a.ImdsGuard().Must(t, testbed.LaunchFailed("g", testbed.Refusal(testbed.ClusterKey))).Findings),
-			)
+			result := a.ImdsGuard().Must(t, testbed.LaunchFailed("g", testbed.Refusal(testbed.ClusterKey)))
+			testbed.Equal(t, "findings", broken, testbed.Summaries(result.Findings))
 		})
 	}
 }
@@ -170,10 +165,11 @@ func TestASweepJudgesTheRestBeforeItFails(t *testing.T) {
 	a.AddGroup("g", id, "3")
 	a.FailNth("ec2:DescribeLaunchTemplateVersions", 2, "RequestLimitExceeded")
 	reply, err := a.ImdsGuard().Send(testbed.Schedule())
-	testbed.Equal(t, "findings", broken, testbed.Summaries(reply.Findings))
-	if err == nil || !strings.Contains(err.Error(), `group "f"`) {
-		t.Errorf("error: %v", err)
+	if err == nil || len(reply.Findings) != 1 {
+		t.Fatalf("findings %v; error %v", reply.Findings, err)
 	}
+	unread := map[string]string{"f": `group "g"`, "g": `group "f"`}[reply.Findings[0].Resource]
+	testbed.Contains(t, err.Error(), unread)
 }
 
 func TestAStormOfLaunchesCostsOneCheckAMinute(t *testing.T) {

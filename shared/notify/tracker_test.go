@@ -30,12 +30,7 @@ func failure() []byte { return testbed.LaunchFailed("g", testbed.Refusal(testbed
 
 func told(t *testing.T, a testbed.Account, want ...string) {
 	t.Helper()
-	var got []string
-	for _, message := range a.Published {
-		got = append(got,
-			strings.TrimSuffix(strings.TrimPrefix(*message.Subject, "nodemeta: "), " in 111122223333 eu-west-1"))
-	}
-	testbed.Equal(t, "messages", want, got)
+	testbed.Equal(t, "messages", want, a.Subjects())
 }
 
 func hub(a testbed.Account) (states []string) {
