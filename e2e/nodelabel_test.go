@@ -5,7 +5,9 @@ package e2e
 import (
 	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +15,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -113,12 +116,8 @@ func TestNodeLabelOnARealAPIServer(t *testing.T) {
 	connection := startCluster(t, a)
 	kubectl := func(user string, code int, line string) string {
 		t.Helper()
-		out, errOut := run(
-			t,
-			a.env,
-			code,
-			"kubectl",
-			append(connection, strings.Fields("--token="+user+" "+line)...)...)
+		args := append(connection, strings.Fields("--token="+user+" "+line)...)
+		out, errOut := run(t, a.env, code, "kubectl", args...)
 		return out + errOut
 	}
 	for _, node := range []string{name, "forged"} { // both claim the instance
@@ -152,4 +151,91 @@ func TestNodeLabelOnARealAPIServer(t *testing.T) {
 	testbed.Equal(t, "the node once nothing is declared", "node.kubernetes.io/not-ready", describe(name))
 	testbed.Equal(t, "findings", []string{"error provider-id-mismatch prod/forged"}, testbed.Summaries(findings))
 	testbed.Equal(t, "the forged Node", untouched, describe("forged"))
+}
+
+// refuseOne is an admission webhook that answers 403 for one Node, and allows the others.
+func refuseOne(node string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var review struct{ Request struct{ UID, Name string } }
+		_ = json.NewDecoder(r.Body).Decode(&review) // the server refuses a reply that lacks the uid
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
+			"response": {"uid": %q, "allowed": %t, "status": {"code": 403, "message": "this Node is frozen"}}}`,
+			review.Request.UID, review.Request.Name != node)
+	}
+}
+
+// dropFirstConnection forwards to an address, but hangs up on the first to connect. It gives its own address.
+func dropFirstConnection(t *testing.T, target string) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	forward := func(client net.Conn) {
+		defer client.Close()
+		server, err := net.Dial("tcp", target)
+		if err != nil {
+			return
+		}
+		defer server.Close()
+		go func() { _, _ = io.Copy(server, client) }()
+		_, _ = io.Copy(client, server)
+	}
+	go func() {
+		for first := true; ; first = false {
+			client, err := listener.Accept()
+			switch {
+			case err != nil:
+				return
+			case first:
+				_, _ = client.Write([]byte("not TLS, and then nothing"))
+				client.Close()
+			default:
+				go forward(client)
+			}
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestNodeLabelGoesOnPastARefusedNodeAndALostConnection(t *testing.T) {
+	a := newAccount(t)
+	a.addGroup("web", "4", "{}", "Key=nodemeta:label/node-role.kubernetes.io/web,Value=true")
+	ids := strings.Fields(a.aws("ec2 describe-instances --output text --query Reservations[].Instances[].InstanceId"))
+	connection := append(startCluster(t, a), "--token=admin")
+	kubectl := func(line string) string {
+		t.Helper()
+		out, _ := run(t, a.env, 0, "kubectl", append(connection, strings.Fields(line)...)...)
+		return out
+	}
+	create := func(object string) { kubectl("create --validate=false -f " + write(t, t.TempDir(), "o.json", object)) }
+	kubectl("apply -f ../deploy/nodelabel-rbac.yaml")
+	for _, id := range ids {
+		create(fmt.Sprintf(`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q},
+			"spec": {"providerID": "aws:///eu-west-1a/%[1]s"}}`, id))
+	}
+
+	frozen := ids[0]
+	webhook := httptest.NewTLSServer(refuseOne(frozen))
+	t.Cleanup(webhook.Close)
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw})
+	create(fmt.Sprintf(`{"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
+		"metadata": {"name": "freeze"}, "webhooks": [{"name": "freeze.example.com", "sideEffects": "None",
+		"admissionReviewVersions": ["v1"], "clientConfig": {"url": %q, "caBundle": %q},
+		"rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["nodes"], "operations": ["UPDATE"]}]}]}`,
+		webhook.URL, base64.StdEncoding.EncodeToString(authority)))
+	eventually(t, func() bool {
+		try := append(connection, "label", "--dry-run=server", "node", frozen, "a=b")
+		return exec.Command("kubectl", try...).Run() != nil
+	})
+
+	described, _ := a.answers.Load("/clusters/prod$")
+	server := strings.TrimPrefix(connection[slices.Index(connection, "--server")+1], "https://")
+	a.answers.Store("/clusters/prod$", strings.Replace(described.(string), server, dropFirstConnection(t, server), 1))
+
+	invoke := emulate(t, "nodelabel", append(a.env, "NODEMETA_NODE_LABEL_CLUSTERS=prod")...)
+	findings := invoke(testbed.GroupTagged("CreateOrUpdateTags", "web", "nodemeta:label/x")).Findings
+	testbed.Equal(t, "findings", []string{"error node-refused prod/" + frozen}, testbed.Summaries(findings))
+	testbed.Contains(t, fmt.Sprint(findings), "this Node is frozen")
+	labelled := strings.Fields(kubectl("get nodes -o name -l node-role.kubernetes.io/web"))
+	testbed.Equal(t, "Nodes labelled", 3, len(labelled))
 }
