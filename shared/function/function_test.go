@@ -73,3 +73,28 @@ func TestACachedAnswerIsNotReportedAgain(t *testing.T) {
 	}
 	testbed.Equal(t, "findings counted", 1, l.Metric("Findings"))
 }
+
+func TestASharedCauseSetsOffOneSweepInFiveMinutes(t *testing.T) {
+	a := testbed.New()
+	a.SetDefault(fleet.Enabled)
+	l := a.ImdsGuard()
+	for _, group := range []string{"a", "b", "c"} {
+		a.AddGroup(group, a.AddTemplate(group, testbed.Launch{}), "1")
+		l.Must(t, testbed.LaunchFailed(group, "no capacity"))
+	}
+	testbed.Equal(t, "reads for three events and one sweep", 4, a.Count("autoscaling:"))
+}
+
+func TestASweepThatFailsResolvesNoDenial(t *testing.T) {
+	testbed.Run(t, "since it may not have come to the call", func(t *testing.T) {
+		a := testbed.New()
+		for _, code := range []string{"AccessDenied", "Throttling"} {
+			a.FailNth("autoscaling:DescribeAutoScalingGroups", 0, code)
+			if _, err := a.ImdsGuard().Send(testbed.Schedule()); err == nil {
+				t.Error("the sweep did not fail")
+			}
+			time.Sleep(4 * time.Hour)
+		}
+		testbed.Equal(t, "messages", []string{"1 error"}, a.Subjects())
+	})
+}

@@ -157,3 +157,33 @@ func TestAFailedListingResolvesNoTemplate(t *testing.T) {
 	}
 	testbed.Equal(t, "messages", []string{"1 warning"}, a.Subjects())
 }
+
+func TestARefusalThatWeCannotExplainResolvesNothing(t *testing.T) {
+	a := testbed.New()
+	a.AddGroup("g", versions(a, on), "1")
+	l := a.ImdsGuard()
+	l.Must(t, testbed.Schedule())
+	a.AddGroup("g", a.AddTemplate("other", off), "1")
+	l.Must(t, testbed.LaunchFailed("g", testbed.Refusal(testbed.ClusterKey)))
+	testbed.Equal(t, "messages", []string{"1 error", "1 error"}, a.Subjects())
+}
+
+func TestAChangeEmptiesTheCacheOfLaunches(t *testing.T) {
+	a := testbed.New()
+	a.AddGroup("g", versions(a, on), fleet.Latest)
+	l := a.ImdsGuard()
+	l.Must(t, testbed.Launched("g", "i-1"))
+	versions(a, off)
+	l.Must(t, testbed.GroupTagged("CreateOrUpdateTags", "g", "k"))
+	testbed.Equal(t, "findings", nil, l.Must(t, testbed.Launched("g", "i-2")).Findings)
+}
+
+func TestAMuteThatWasNotReadKeepsItsWarning(t *testing.T) {
+	a := testbed.New()
+	a.AddNodeGroup("prod", "g", nil).Tags[fleet.MuteTag] = "yes"
+	a.SetDefault(fleet.Enabled)
+	a.ImdsGuard().Must(t, testbed.Schedule())
+	a.FailNth("eks:DescribeNodegroup", 0, "Throttling")
+	a.ImdsGuard().Must(t, testbed.Schedule())
+	testbed.Equal(t, "messages", []string{"1 error, 1 warning"}, a.Subjects())
+}

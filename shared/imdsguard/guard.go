@@ -101,7 +101,9 @@ func (c *check) event(ctx context.Context, e event.Event) {
 	case e.Failed:
 		c.refusedCall(ctx, e)
 	case e.Kind == event.Schedule, e.Kind == event.DefaultChanged:
-		c.sweep(ctx, e.Time, func(int, int) {})
+		sweepCtx, cancel := run.Reserve(ctx, 0.1) // to read the mutes of what it finds
+		defer cancel()
+		c.sweep(sweepCtx, e.Time, func(int, int) {})
 	case e.Kind == event.GroupChanged, e.Kind == event.GroupUntagged:
 		c.groupsNamed(ctx, e.Groups)
 	case e.Kind == event.NodeGroupChanged && (e.Name == "CreateNodegroup" || e.Name == "UpdateNodegroupVersion"):

@@ -118,6 +118,22 @@ func TestPlan(t *testing.T) {
 			wanted: fleet.Tags{a},
 			want:   Plan{Keep: fleet.Tags{a}},
 		},
+		"a value that is too long": {
+			wanted: fleet.Tags{label("a", strings.Repeat("v", 257))},
+			want:   Plan{TooLong: fleet.Tags{label("a", strings.Repeat("v", 257))}},
+		},
+		"nothing is adopted once room has run out": {
+			others: append(many("o", 46, ""), label("a", "2")), wanted: fleet.Tags{resource, a}, adopt: true,
+			want: Plan{NoRoom: fleet.Tags{resource}, Conflicts: fleet.Tags{a}},
+		},
+		"nor on a group that is over its share": {
+			others: append(many("o", 47, ""), label("a", "2")), wanted: fleet.Tags{a}, adopt: true,
+			want: Plan{Conflicts: fleet.Tags{a}},
+		},
+		"nor a label without its taint": {
+			others: fleet.Tags{label("a", "2")}, wanted: fleet.Tags{a, taint(long)}, adopt: true,
+			want: Plan{Conflicts: fleet.Tags{a}, TooLong: fleet.Tags{taint(long)}},
+		},
 		"128 characters fit": {wanted: fleet.Tags{taint(long[1:])}, want: Plan{Keep: fleet.Tags{taint(long[1:])}}},
 		"no labels without their taint": {
 			wanted: fleet.Tags{a, resource, taint(long)},
@@ -160,6 +176,28 @@ func TestARefusedCopyBlocksNothingElseAndIsNotClaimed(t *testing.T) {
 	if state := g.state(t); err != nil || !cmp.Equal(wanted[1:2], outcome.Refused) || len(state.Ours) != 3 ||
 		!cmp.Equal(wanted[1:2], state.Others) {
 		t.Errorf("refused %v, ours %v, others %v, error %v", outcome.Refused, state.Ours, state.Others, err)
+	}
+}
+
+func TestTagsThatMayNotBeDeletedKeepTheirRoom(t *testing.T) {
+	copies := many("copied", 47, "")
+	g := group{slices.Concat(copies, many("theirs", 2, ""), fleet.Tags{claiming(copies)})}
+	before := slices.Clone(g.tags)
+	outcome, err := g.state(t).Plan(fleet.Tags{label("a", "1")}, false).Apply(func(w Write) error {
+		if w.Delete {
+			return ErrRefused
+		}
+		return g.write(w)
+	})
+	if err != nil || outcome.Refusal == nil || !cmp.Equal(before, g.tags) {
+		t.Errorf("refusal %v, error %v, tags %v", outcome.Refusal, err, g.tags)
+	}
+}
+
+func TestAClaimWithNoTagIsNotSettled(t *testing.T) {
+	g := group{fleet.Tags{claiming(fleet.Tags{label("a", "1")})}}
+	if g.state(t).Plan(nil, false).Settled() {
+		t.Error("the claim would make the tag ours once someone writes it by hand")
 	}
 }
 

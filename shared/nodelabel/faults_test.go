@@ -190,3 +190,29 @@ func TestMutes(t *testing.T) {
 		}
 	}
 }
+
+func TestANodeThatClaimsAnInstanceUnderAnotherNameIsReported(t *testing.T) {
+	w := fleetOf(1)
+	forged := w.api.Nodes["i-0"].DeepCopy()
+	forged.Name = "forged"
+	w.api.Nodes[forged.Name] = forged
+	found := w.NodeLabel(w.api).Must(t, testbed.Schedule()).Findings
+	testbed.Equal(t, "findings", []string{"error provider-id-mismatch prod/forged"}, testbed.Summaries(found))
+	testbed.Equal(t, "its labels", nil, forged.Labels)
+}
+
+func TestAMessageIsDroppedOnceItsClusterIsNoLongerListed(t *testing.T) {
+	w := fleetOf(1)
+	_, sendErr := w.NodeLabel(w.api).Send(testbed.Launched("g0", "i-0"))
+	_, drainErr := w.NodeLabel(w.api, "NODE_LABEL_CLUSTERS=dev").Drain(time.Second)
+	testbed.Equal(t, "errors and Nodes labelled", []any{nil, nil, 0}, []any{sendErr, drainErr, w.labelled()})
+}
+
+func TestADeclaredTaintReplacesOneWithItsKeyAndEffect(t *testing.T) {
+	w := fleetOf(1)
+	taint(w.api.Nodes["i-0"], "t")
+	w.Clusters["prod"].NodeGroups["g0"].Tags[fleet.DeclaredTaint+"t"] = "v:NoSchedule"
+	w.NodeLabel(w.api).Must(t, testbed.Schedule())
+	want := []corev1.Taint{{Key: "t", Value: "v", Effect: corev1.TaintEffectNoSchedule}}
+	testbed.Equal(t, "taints", want, w.api.Nodes["i-0"].Spec.Taints)
+}

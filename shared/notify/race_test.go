@@ -164,3 +164,17 @@ func TestSequencesOfReports(t *testing.T) {
 		})
 	}
 }
+
+func TestAHolderWhoseLeaseRanOutLeavesTheRecordToItsSuccessor(t *testing.T) {
+	testbed.Run(t, "which has told more", func(t *testing.T) {
+		a, warning := testbed.New(), seenBy(finding.Reading)
+		warning.Severity = finding.Warning
+		slow := trackerOf(a)
+		slow.SNS = &interrupted{a, func() {
+			time.Sleep(10 * time.Minute)
+			track(t, trackerOf(a), with(seenBy(finding.Reading)))
+		}}
+		track(t, slow, with(warning), sweep)
+		told(t, a, opened, "1 warning")
+	})
+}

@@ -7,10 +7,13 @@ import (
 
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"nodemeta/internal/account"
 	"nodemeta/internal/hinttag"
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
+	"nodemeta/shared/propagate"
 	"nodemeta/shared/sandbox"
+	"nodemeta/shared/settings"
 )
 
 func TestALastingDenialIsCheapAndIsOneNotification(t *testing.T) {
@@ -178,5 +181,26 @@ func TestAWriteThatEndsTheWork(t *testing.T) {
 			l.Must(t, testbed.NodeGroupUpdated("c0", "g0"))
 			testbed.Equal(t, "tries and failures", []int{1, 0}, []int{a.Writes(), l.Metric("Failures")})
 		})
+	}
+}
+
+func TestAFailedWriteDoesNotResolveARefusedOne(t *testing.T) {
+	testbed.Run(t, "since it shows nothing", func(t *testing.T) {
+		a := estate(1, 1)
+		for _, code := range []string{"TagPolicyViolation", "Throttling"} {
+			a.FailNth("autoscaling:CreateOrUpdateTags", 0, code)
+			a.Propagate().Must(t, testbed.NodeGroupUpdated("c0", "g0"))
+		}
+		testbed.Equal(t, "messages", 1, len(a.Published))
+	})
+}
+
+func TestRemovalKeepsToTheClustersInScope(t *testing.T) {
+	a := estate(2, 1)
+	a.Propagate("QUEUE_URL=").Must(t, testbed.Schedule())
+	s, acct := settings.Settings{Clusters: []string{"c1"}, CallsPerSecond: 1e9}, account.Sandboxed(a.Account)
+	plans, err := propagate.New(s, acct.Cloud(s), acct.Queue(s)).PlanRemoval(t.Context())
+	if err != nil || len(plans) != 1 || plans[0].Groups[0].Name != "g1" {
+		t.Errorf("%d plans; error %v", len(plans), err)
 	}
 }
