@@ -116,7 +116,7 @@ func TestNodeLabelOnARealAPIServer(t *testing.T) {
 	connection := startCluster(t, a)
 	kubectl := func(user string, code int, line string) string {
 		t.Helper()
-		args := append(connection, strings.Fields("--token="+user+" "+line)...)
+		args := slices.Concat(connection, strings.Fields("--token="+user+" "+line))
 		out, errOut := run(t, a.env, code, "kubectl", args...)
 		return out + errOut
 	}
@@ -224,7 +224,7 @@ func TestNodeLabelGoesOnPastARefusedNodeAndALostConnection(t *testing.T) {
 		"rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["nodes"], "operations": ["UPDATE"]}]}]}`,
 		webhook.URL, base64.StdEncoding.EncodeToString(authority)))
 	eventually(t, func() bool {
-		try := append(connection, "label", "--dry-run=server", "node", frozen, "a=b")
+		try := slices.Concat(connection, []string{"label", "--dry-run=server", "node", frozen, "a=b"})
 		return exec.Command("kubectl", try...).Run() != nil
 	})
 

@@ -9,6 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	tabletypes "github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
 	"nodemeta/internal/account"
 	"nodemeta/internal/run"
 	"nodemeta/internal/testbed"
@@ -85,7 +87,11 @@ func newHistory(seed uint64, buildPropagate handlerOn) *history {
 		h.imdsguard = append(h.imdsguard, h.newInstance("imdsguard", imdsGuard))
 	}
 	a.Latency, a.PageSize = 20*time.Millisecond, 3
-	a.Before = func(string) error {
+	a.Before = func(action string) error {
+		// Two invocations seldom meet on one record by chance, so this stands for a third that wrote it first.
+		if action == "dynamodb:PutItem" && h.random.Float64() < h.faultRate/2 {
+			return &tabletypes.ConditionalCheckFailedException{}
+		}
 		throttled, denied := sandbox.Fault("Throttling", "slow down"), sandbox.Fault("AccessDenied", "no")
 		return h.fault(throttled, denied, context.DeadlineExceeded)
 	}

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
-
-	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 )
 
 func TestSweepsThatRunOutOfTimeReachEveryGroup(t *testing.T) {
