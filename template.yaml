@@ -614,6 +614,10 @@ Resources:
                   - ec2:DescribeInstances
                   - ec2:GetInstanceMetadataDefaults
                 Resource: "*"
+              - Sid: ReadMutesOnNodeGroups
+                Effect: Allow
+                Action: [eks:DescribeNodegroup]
+                Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:nodegroup/*
               - Sid: UseQueue
                 Effect: Allow
                 Action: [sqs:ChangeMessageVisibility]

@@ -33,6 +33,7 @@ type Function struct {
 	tracker *notify.Tracker // nil with no table, and in a dry run
 	dryRun  bool
 	name    string
+	wiring  settings.Wiring
 	out     io.Writer
 	logger  *slog.Logger
 	widened time.Time // when a finding with a shared cause last led to a sweep
@@ -42,12 +43,13 @@ type Function struct {
 func Wire(name string, s settings.Settings, acct account.Account, out io.Writer, useCase UseCase) *Function {
 	f := &Function{
 		handler: useCase(s, acct), account: acct.Identity, queue: acct.Queue(s), dryRun: s.DryRun,
-		name: name, out: out, logger: slog.New(slog.NewJSONHandler(out, nil)),
+		name: name, wiring: s.Wiring, out: out, logger: slog.New(slog.NewJSONHandler(out, nil)),
 	}
 	if s.Table != "" && !s.DryRun {
 		f.tracker = &notify.Tracker{
 			APIs: acct.NotifyAPIs, Function: name, Table: s.Table,
 			Topic: s.TopicARN, Chat: s.TopicFormat == settings.Chat, Hub: s.SecurityHub,
+			JSON: s.TopicFormat == settings.JSON,
 		}
 	}
 	return f
@@ -77,7 +79,7 @@ func (f *Function) Invoke(ctx context.Context, payload json.RawMessage) (Reply, 
 	} else {
 		err = in.handleEvent(ctx, payload)
 	}
-	err = errors.Join(err, in.metrics.Write(f.out, lambdacontext.FunctionName))
+	err = errors.Join(err, f.writeMetrics(in.metrics))
 
 	reply := in.reply
 	reply.Tidy()
@@ -85,4 +87,11 @@ func (f *Function) Invoke(ctx context.Context, payload json.RawMessage) (Reply, 
 	reply.Omitted = len(reply.Changes) - changes + len(reply.Findings) - findings
 	reply.Changes, reply.Findings = reply.Changes[:changes], reply.Findings[:findings]
 	return reply, err
+}
+
+func (f *Function) writeMetrics(m notify.Metrics) error {
+	if f.wiring.Monitoring == settings.MinimalMonitoring {
+		return m.WriteMinimal(f.out, lambdacontext.FunctionName, f.wiring.StackName)
+	}
+	return m.Write(f.out, lambdacontext.FunctionName)
 }

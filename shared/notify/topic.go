@@ -32,14 +32,21 @@ func (t *Tracker) publish(ctx context.Context, account Account, records []*recor
 		return nil
 	}
 	title := titleOf(account, records)
-	message := title + "\n\n" + join(paragraphs(records), textLimit)
-	if t.Chat {
-		message = chatMessage(title, records)
+	var messages []string
+	switch {
+	case t.JSON:
+		messages = jsonMessages(account, records)
+	case t.Chat:
+		messages = []string{chatMessage(title, records)}
+	default:
+		messages = []string{title + "\n\n" + join(paragraphs(records), textLimit)}
 	}
-	in := &sns.PublishInput{TopicArn: &t.Topic, Subject: &title, Message: &message}
-	if _, err := t.SNS.Publish(ctx, in); err != nil {
-		err = cloud.Explain("sns:Publish", err)
-		return fmt.Errorf("notify about %s: %w", finding.Count(len(records), "finding"), err)
+	for _, message := range messages {
+		input := &sns.PublishInput{TopicArn: &t.Topic, Subject: &title, Message: &message}
+		if _, err := t.SNS.Publish(ctx, input); err != nil {
+			count := finding.Count(len(records), "finding")
+			return fmt.Errorf("notify about %s: %w", count, cloud.Explain("sns:Publish", err))
+		}
 	}
 	for _, r := range records {
 		r.ToldTopic = ""

@@ -29,6 +29,7 @@ type Tracker struct {
 	Topic    string // an ARN; empty for no topic
 	Chat     bool   // the topic takes Amazon Q's format
 	Hub      bool
+	JSON     bool // the topic takes the format for programs
 }
 
 // Account is where the findings are.
