@@ -26,6 +26,16 @@ type Setup struct {
 	// Discovery holds the tags of each --node-group-auto-discovery, as KEY or KEY=VALUE. Named holds those of --nodes.
 	Discovery [][]string
 	Named     []string
+
+	Cutoff *int32 // of --expendable-pods-priority-cutoff; nil for the default
+}
+
+// PriorityCutoff is the lowest priority of a pod for which it adds a node.
+func (s Setup) PriorityCutoff() int32 {
+	if s.Cutoff == nil {
+		return -10
+	}
+	return *s.Cutoff
 }
 
 // ReadFlags takes what matters to nodemeta from the autoscaler's command line, and passes over the rest.
@@ -56,6 +66,10 @@ func (s *Setup) readFlag(name, value string) {
 	case "node-group-auto-discovery":
 		if tags, ok := strings.CutPrefix(value, "asg:tag="); ok {
 			s.Discovery = append(s.Discovery, strings.Split(tags, ","))
+		}
+	case "expendable-pods-priority-cutoff":
+		if cutoff, err := strconv.ParseInt(value, 10, 32); err == nil {
+			s.Cutoff = new(int32(cutoff))
 		}
 	case "nodes": // MIN:MAX:NAME
 		if parts := strings.SplitN(value, ":", 3); len(parts) == 3 {

@@ -1,0 +1,66 @@
+package fit
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Kind is the kind of thing that keeps a pod off a node.
+type Kind string
+
+// The kinds.
+const (
+	Label    Kind = "label"
+	Taint    Kind = "taint"
+	Resource Kind = "resource"
+	Volume   Kind = "volume"
+)
+
+// Miss is one thing that keeps a pod off a node or, with a doubt, may.
+type Miss struct {
+	Kind  Kind
+	Key   string // of the label or taint, or the resource's name
+	Doubt string
+
+	Requirement corev1.NodeSelectorRequirement // for a label or a volume
+	Claim       string                         // for a volume
+	Taint       corev1.Taint
+	Request     int64 // for a resource, in the scheduler's units
+}
+
+// Misses is empty for a pod that fits.
+type Misses []Miss
+
+// Certain reports whether the pod certainly does not fit.
+func (all Misses) Certain() bool {
+	return slices.ContainsFunc(all, func(m Miss) bool { return m.Doubt == "" })
+}
+
+// Like finds the miss that is about the same thing as another.
+func (all Misses) Like(other Miss) (Miss, bool) {
+	for _, m := range all {
+		if m.Kind == other.Kind && m.Key == other.Key {
+			return m, true
+		}
+	}
+	return Miss{}, false
+}
+
+// Distance says how far the pod is from fitting. A doubt counts for far less than a certain miss. Labels count most,
+// because they say which nodes the pod was meant for.
+func (all Misses) Distance() (distance int) {
+	for _, m := range all {
+		switch {
+		case m.Doubt != "":
+			distance++
+		case m.Kind == Label || m.Kind == Volume:
+			distance += 400
+		case m.Kind == Resource:
+			distance += 200
+		default:
+			distance += 100
+		}
+	}
+	return distance
+}

@@ -1,0 +1,161 @@
+package why
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/forecast"
+	"nodemeta/internal/why/fit"
+)
+
+// NotJudged holds for every answer.
+const NotJudged = "Not judged: pod affinity, topology spread, quotas, room on running nodes, " +
+	"and the autoscaler's own limits."
+
+func ofDaemonSet(pod Pod) bool { return strings.HasPrefix(pod.Workload, "daemonset/") }
+
+// ignoredBy lists why no autoscaler would add a node for the pod, whatever it needs.
+func ignoredBy(autoscalers []autoscaler.Setup, pod Pod) (causes []Cause) {
+	ignored := func(brief, message, fix string) {
+		causes = append(causes, Cause{Reason: IgnoredPod, Brief: brief, Message: message, Fix: fix})
+	}
+	if ofDaemonSet(pod) {
+		ignored("a DaemonSet's pod", "A DaemonSet's pod belongs to one node, so the autoscaler adds no node for it.",
+			"Make room on that node, or give the DaemonSet a priority that lets it preempt.")
+	}
+	for _, gate := range pod.Spec.SchedulingGates {
+		ignored("gated", "The scheduling gate "+gate.Name+" holds the pod back.",
+			"Look at the controller that set the gate. It must take it off.")
+	}
+	priority := pod.Spec.Priority
+	minds := func(setup autoscaler.Setup) bool { return priority == nil || *priority >= setup.PriorityCutoff() }
+	if !slices.ContainsFunc(autoscalers, minds) {
+		ignored("expendable",
+			fmt.Sprintf("The pod's priority is %d, and the autoscaler adds no node for one below %d.",
+				*priority, autoscalers[0].PriorityCutoff()),
+			"Raise the pod's priority, or lower the autoscaler's --expendable-pods-priority-cutoff.")
+	}
+	return causes
+}
+
+// unjudged names what this pod asks for and the answer leaves out.
+func unjudged(spec *corev1.PodSpec) []string {
+	var left []string
+	add := func(has bool, what string) {
+		if has {
+			left = append(left, what)
+		}
+	}
+	if affinity := spec.Affinity; affinity != nil {
+		near, apart := affinity.PodAffinity, affinity.PodAntiAffinity
+		add(near != nil && len(near.RequiredDuringSchedulingIgnoredDuringExecution) > 0, "pod affinity")
+		add(apart != nil && len(apart.RequiredDuringSchedulingIgnoredDuringExecution) > 0, "pod anti-affinity")
+	}
+	add(slices.ContainsFunc(spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
+		return c.WhenUnsatisfiable != corev1.ScheduleAnyway
+	}), "topology spread")
+	add(slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool {
+		return slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort > 0 })
+	}), "host ports")
+	add(len(spec.ResourceClaims) > 0, "resource claims")
+	add(spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName,
+		"the scheduler "+spec.SchedulerName)
+	if len(left) == 0 {
+		return nil
+	}
+	return []string{"The pod also depends on " + list(left) + ". That is not judged, and may keep it pending."}
+}
+
+// notes say what the verdict on the nearest group rests on.
+func notes(q *Question, pod *fit.Pod, a Answer) (all []string) {
+	if len(a.Groups) == 0 || len(a.Obstacles) > 0 {
+		return nil
+	}
+	nearest := a.Groups[0]
+	c, title := nearest.group, nearest.Title()
+	labels, resources := pod.Needs()
+	if learned := c.learned(labels, resources); len(learned) > 0 {
+		all = append(all, fmt.Sprintf("What %s has of %s was learned from a Node.", title, list(learned)))
+	}
+	if nearest.Fits == No {
+		return append(all, unmetLabels(pod, a.Groups)...)
+	}
+	if len(c.ASG.Members) < c.ASG.DesiredSize {
+		all = append(all, fmt.Sprintf("%s has asked for %d instances, and has %d so far.",
+			title, c.ASG.DesiredSize, len(c.ASG.Members)))
+	}
+	if c.copied != nil {
+		return all
+	}
+	for _, name := range resources {
+		if slices.Contains(devices, name) && !c.bringsPlugin(name) && !slices.ContainsFunc(q.DaemonSets, isPlugin) {
+			all = append(all, "A node offers "+name+" only with its device plugin, and no such DaemonSet was seen.")
+		}
+	}
+	if nearest.Wakes && c.needsDescribeNodegroup(pod) {
+		all = append(all, "This holds only if the autoscaler may call eks:DescribeNodegroup. "+
+			"With hints it need not: "+c.apply())
+	}
+	return all
+}
+
+func (c *candidate) learned(labels, resources []string) (keys []string) {
+	for _, key := range labels {
+		if c.hints.Node.Labels[key].Source == forecast.FromNode {
+			keys = append(keys, key)
+		}
+	}
+	for _, name := range resources {
+		if c.hints.Node.Resources[name].Source == forecast.FromNode {
+			keys = append(keys, name)
+		}
+	}
+	return keys
+}
+
+// bringsPlugin is true of Bottlerocket's NVIDIA variant, which runs the plugin itself.
+func (c *candidate) bringsPlugin(device string) bool {
+	return device == nvidiaGPU && strings.HasPrefix(c.NodeGroup.AMIType, "BOTTLEROCKET")
+}
+
+func isPlugin(daemon DaemonSet) bool {
+	return strings.Contains(daemon.Name, "device-plugin") ||
+		slices.ContainsFunc(daemon.Spec.Containers, func(c corev1.Container) bool {
+			return strings.Contains(c.Image, "device-plugin")
+		})
+}
+
+// needsDescribeNodegroup reports whether the group wakes only thanks to a permission that we cannot see.
+func (c *candidate) needsDescribeNodegroup(pod *fit.Pod) bool {
+	blind := c.setup
+	blind.NoDescribeNodegroup = true
+	return pod.Try(c.tryable(autoscaler.Imagine(c.Group.Group, blind))).Certain()
+}
+
+// unmetLabels lists the values that the groups have for a label that none of them meets, to show up a typing error.
+func unmetLabels(pod *fit.Pod, verdicts []Verdict) (notes []string) {
+	for _, miss := range pod.Try(verdicts[0].group.real[0].Node) {
+		var values []string
+		unmet := miss.Kind == fit.Label && miss.Key != corev1.LabelHostname
+		for _, v := range verdicts {
+			for _, node := range v.group.real {
+				if !unmet {
+					break
+				}
+				_, unmet = pod.Try(node.Node).Like(miss)
+				if value, has := node.Labels[miss.Key]; has {
+					values = append(values, value)
+				}
+			}
+		}
+		slices.Sort(values)
+		if values = slices.Compact(values); unmet && len(values) > 1 {
+			notes = append(notes, fmt.Sprintf("No group has %s. Their values are %s.", wanted(miss), list(values)))
+		}
+	}
+	return notes
+}

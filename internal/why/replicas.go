@@ -1,0 +1,57 @@
+package why
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/resource"
+)
+
+// alike gathers the pods of one workload that need the same of a node. Those of a StatefulSet may differ in their
+// volumes' zones, and those of a Deployment differ during a rollout.
+func alike(pods []Pod) (sets [][]Pod) {
+	pods = slices.Clone(pods)
+	slices.SortStableFunc(pods, func(a, b Pod) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	places := map[string]int{}
+	for _, pod := range pods {
+		key := fingerprint(pod)
+		if place, seen := places[key]; seen && pod.Workload != "" {
+			sets[place] = append(sets[place], pod)
+			continue
+		}
+		places[key] = len(sets)
+		sets = append(sets, []Pod{pod})
+	}
+	return sets
+}
+
+func fingerprint(pod Pod) string {
+	needs := struct {
+		Namespace, Workload string
+		Selector            map[string]string
+		Affinity            *corev1.NodeAffinity
+		Tolerations         []corev1.Toleration
+		Requests            corev1.ResourceList
+		Volumes             []corev1.NodeSelector
+		Obstacles           int
+		Gates               []corev1.PodSchedulingGate
+		Priority            *int32
+	}{
+		Namespace: pod.Namespace, Workload: pod.Workload,
+		Selector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations,
+		Requests:  resource.PodRequests(&corev1.Pod{Spec: *pod.Spec}, resource.PodResourcesOptions{}),
+		Obstacles: len(pod.Obstacles), Gates: pod.Spec.SchedulingGates, Priority: pod.Spec.Priority,
+	}
+	if pod.Spec.Affinity != nil && !ofDaemonSet(pod) { // each pod of a DaemonSet names its own node
+		needs.Affinity = pod.Spec.Affinity.NodeAffinity
+	}
+	for _, claim := range pod.Claims {
+		needs.Volumes = append(needs.Volumes, claim.Nodes)
+	}
+	text, _ := json.Marshal(needs) // plain data always encodes
+	return string(text)
+}
