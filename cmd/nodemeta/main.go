@@ -20,6 +20,7 @@ import (
 var errFindings = errors.New("error findings")
 
 type commands struct {
+	Why     whyCommand     `cmd:"" help:"Explain why a pod is still pending."`
 	Plan    planCommand    `cmd:"" help:"Show which Cluster Autoscaler hints would change."`
 	Apply   applyCommand   `cmd:"" help:"Write the hints now."`
 	Scan    scanCommand    `cmd:"" help:"Find launches that fail over instance metadata tags."`

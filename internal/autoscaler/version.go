@@ -66,3 +66,12 @@ func (v Version) Has(behaviour Behaviour) bool {
 	}
 	return v == Version{} || v.Minor > behaviour[len(behaviour)-1].Minor
 }
+
+// ForCluster is the latest release for a version of Kubernetes, whose minor number it shares. For a text that is
+// no version, it is the newest.
+func ForCluster(kubernetes string) (v Version) {
+	if v.UnmarshalText([]byte(kubernetes)) == nil {
+		v.Patch = latestPatch
+	}
+	return v
+}

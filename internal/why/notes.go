@@ -81,6 +81,10 @@ func notes(q *Question, pod *fit.Pod, a Answer) (all []string) {
 	if learned := c.learned(labels, resources); len(learned) > 0 {
 		all = append(all, fmt.Sprintf("What %s has of %s was learned from a Node.", title, list(learned)))
 	}
+	if c.copied == nil && len(c.ASG.Members) > 0 {
+		all = append(all, title+" has instances, but no ready Node of theirs was seen. "+
+			"If there is one, the autoscaler goes by it, and not by hints.")
+	}
 	if nearest.Fits == No {
 		return append(all, unmetLabels(pod, a.Groups)...)
 	}
