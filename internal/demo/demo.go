@@ -21,45 +21,51 @@ import (
 type scene struct{ function, event, story string }
 
 var scenes = []scene{
-	{"propagate", "create-nodegroup",
-		"A GPU node group is created at size zero. Its Auto Scaling group gets its hints."},
 	{"propagate", "update-nodegroup-config",
-		"A taint is taken off a node group. Its stale hint would block scale-ups, so it goes."},
-	{"propagate", "update-nodegroup-version",
-		"This group's label and taint are only in its user data, and its accelerators in no API of EKS."},
+		"Deployed, it does that on every change. Here a taint is taken off a node group, so its hint goes too."},
 	{"imdsguard", "launch-unsuccessful",
 		`A launch fails with "is not a valid tag key". The launch template is flagged.`},
 	{"nodelabel", "tag-resource",
 		"An admin declares a node role, which the kubelet would refuse. The nodes get it."},
 }
 
-// Run plays the scenes one after another, so that each sees what the earlier ones changed.
+// Run plays the story of a stuck pod, and then the scenes. Each starts from the sample account as it is shipped.
 func Run(ctx context.Context, t *report.Terminal) error {
-	all := glob.List{"*"}
-	where, err := place.Open(
-		ctx,
-		account.Choice{Sample: true},
-		settings.Settings{Clusters: all, NodeLabelKeys: all},
-		"",
-	)
+	t.Printf("These pods, these events and this account are synthetic, and AWS is not called.\n")
+	t.Printf("A hint is a tag that tells Cluster Autoscaler about a group's nodes.\n")
+	t.Printf("Hints are shown without their prefix, %s\n\n", hinttag.Prefix)
+
+	t.Printf("1. %s\n\n", t.Paint(text.FgCyan, "A pod is pending, and the group that was made for it stays at zero."))
+	where, err := openSample(ctx)
 	if err != nil {
 		return err
 	}
-	t.Printf("These events and this account are synthetic, and AWS is not called.\n")
-	t.Printf("Hints are shown without their prefix, %s\n\n", hinttag.Prefix)
+	if err := cureStuckPod(ctx, t, where); err != nil {
+		return err
+	}
 	for i, s := range scenes {
-		if s.function == "nodelabel" {
-			where.Settings.NodeLabelClusters = all
-		}
-		if err := s.play(ctx, t, where, i+1); err != nil {
+		if err := s.play(ctx, t, i+2); err != nil {
 			return err
 		}
 	}
-	t.Printf("Next, on your own account and read-only: nodemeta plan, and nodemeta scan.\n")
+	t.Printf("Next, on your own account and read-only: nodemeta why, nodemeta plan, and nodemeta scan.\n")
 	return nil
 }
 
-func (s scene) play(ctx context.Context, t *report.Terminal, where place.Place, number int) error {
+var all = glob.List{"*"}
+
+func openSample(ctx context.Context) (place.Place, error) {
+	return place.Open(ctx, account.Choice{Sample: true}, settings.Settings{Clusters: all, NodeLabelKeys: all}, "")
+}
+
+func (s scene) play(ctx context.Context, t *report.Terminal, number int) error {
+	where, err := openSample(ctx)
+	if err != nil {
+		return err
+	}
+	if s.function == "nodelabel" {
+		where.Settings.NodeLabelClusters = all
+	}
 	name := s.function + "-" + s.event + ".json"
 	payload, err := events.Files.ReadFile(name)
 	if err != nil {
@@ -75,6 +81,8 @@ func (s scene) play(ctx context.Context, t *report.Terminal, where place.Place, 
 	}
 	t.Printf("%d. %s\n   %s\n\n", number, t.Paint(text.FgCyan, s.story), t.Paint(text.Faint, "events/"+name))
 	t.Changes(result.Changes)
-	t.Findings(result.Findings)
+	for _, f := range result.Findings {
+		t.Printf("%s\nnodemeta scan --sandbox shows the fix.\n\n", f.Message)
+	}
 	return nil
 }

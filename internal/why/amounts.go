@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"nodemeta/internal/blueprint"
 	"nodemeta/internal/forecast"
 	"nodemeta/internal/hinttag"
 	"nodemeta/internal/why/fit"
@@ -21,6 +22,7 @@ const (
 	nvidiaGPU = forecast.NvidiaGPU
 
 	mib = 1 << 20
+	gib = 1 << 30
 )
 
 // devices are the resources that a node has only with the hardware, which the forecast knows.
@@ -100,17 +102,33 @@ func (m machine) estimate(name string) fit.Amount {
 		whole := int64(m.size.CPUs) * 1000
 		return fit.Amount{Least: whole - 80 - whole/100, Most: whole - 60, Doubt: doubt}
 	case memory: // the kernel keeps 1% to 7.5%, eviction 100Mi, and the kubelet 255Mi and 11Mi for each pod slot
-		whole, slots := int64(m.size.MemoryMiB)*mib, int64(110)
-		if m.size.CPUs > 30 {
-			slots = 250
-		}
-		least := whole/1000*925 - (100+255+11*slots)*mib
+		whole := int64(m.size.MemoryMiB) * mib
+		least := whole/1000*925 - (100+255+11*m.mostReservedSlots())*mib
 		return fit.Amount{Least: least, Most: whole/100*99 - 100*mib, Doubt: doubt}
 	}
 	// With the VPC CNI's defaults, the limit is interfaces * (addresses - 1) + 2, and each type has two or more.
 	least := min(110, max(4, 2*int64(m.size.AddressesPerInterface)))
 	return fit.Amount{Least: least, Most: fit.Unlimited, Doubt: "The node's pod limit depends on the CNI's settings."}
 }
+
+// mostReservedSlots bounds the pod slots that memory is reserved for. Amazon Linux counts the addresses of the
+// type's network interfaces, and larger types have more interfaces. Other systems may count EKS's limit of 110.
+func (m machine) mostReservedSlots() int64 {
+	interfaces := 15
+	switch {
+	case m.size.CPUs <= 8:
+		interfaces = 4
+	case m.size.CPUs <= 48:
+		interfaces = 8
+	}
+	slots := int64(interfaces * m.size.AddressesPerInterface)
+	if slices.ContainsFunc(m.Machines, func(launched blueprint.Machine) bool { return !m.AmazonLinux(launched) }) {
+		return max(slots, 110)
+	}
+	return slots
+}
+
+const noNvidiaDriver = "The group's AMI has no NVIDIA driver, unless something installs one."
 
 func (m machine) nvidiaGPUs() fit.Amount {
 	if m.size == nil {
@@ -125,7 +143,7 @@ func (m machine) nvidiaGPUs() fit.Amount {
 	}
 	for _, launched := range m.Machines {
 		if drivers, known := m.Drivers(launched); known && !drivers.Nvidia {
-			amount.Least, amount.Doubt = 0, "The group's AMI has no NVIDIA driver, unless something installs one."
+			amount.Least, amount.Doubt = 0, noNvidiaDriver
 		}
 	}
 	return amount

@@ -128,8 +128,9 @@ func (c *candidate) judge(pod *fit.Pod, obstacles []Cause) Verdict {
 		Wakes: !t.onImagined.Certain() && len(c.stops) == 0 && len(obstacles) == 0,
 		Fits:  Yes, group: c, distance: t.onReal[t.best].Distance(),
 	}
+	lacksVolume := slices.ContainsFunc(obstacles, func(c Cause) bool { return c.Reason == Volume })
 	switch {
-	case t.onReal[t.best].Certain() || !c.hints.Node.Joins():
+	case t.onReal[t.best].Certain() || !c.hints.Node.Joins() || lacksVolume:
 		v.Fits = No
 	case slices.ContainsFunc(t.onReal, func(misses fit.Misses) bool { return len(misses) > 0 }):
 		v.Fits = Unknown

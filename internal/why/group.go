@@ -37,7 +37,7 @@ func (c *candidate) aws(format string, args ...any) string {
 
 func undiscovered(missing []string) Cause {
 	cause := Cause{
-		Reason: Undiscovered, Brief: "not the autoscaler's",
+		Reason: Undiscovered, Brief: "undiscovered",
 		Message: "The autoscaler manages only the groups that its --nodes flags name.",
 		Fix:     "Name the group in a --nodes flag, or use --node-group-auto-discovery.",
 	}

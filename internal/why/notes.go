@@ -14,7 +14,7 @@ import (
 
 // NotJudged holds for every answer.
 const NotJudged = "Not judged: pod affinity, topology spread, quotas, room on running nodes, " +
-	"and the autoscaler's own limits."
+	"the autoscaler's own limits,\nand its memory of a group's last node, which beats hints until it restarts."
 
 func ofDaemonSet(pod Pod) bool { return strings.HasPrefix(pod.Workload, "daemonset/") }
 
@@ -91,6 +91,9 @@ func notes(q *Question, pod *fit.Pod, a Answer) (all []string) {
 	if len(c.ASG.Members) < c.ASG.DesiredSize {
 		all = append(all, fmt.Sprintf("%s has asked for %d instances, and has %d so far.",
 			title, c.ASG.DesiredSize, len(c.ASG.Members)))
+	}
+	if nearest.Wakes && len(nearest.Causes) == 0 && a.Pending > 0 {
+		all = append(all, "A node takes a few minutes to come. If none does, the autoscaler's log says why.")
 	}
 	if c.copied != nil {
 		return all

@@ -140,8 +140,11 @@ func answer(q *Question, replicas []Pod, groups []*candidate) Answer {
 	}
 	slices.SortFunc(a.Groups, func(x, y Verdict) int {
 		return cmp.Or(
-			cmp.Compare(x.rank(), y.rank()), cmp.Compare(x.distance, y.distance),
-			cmp.Compare(len(x.Causes), len(y.Causes)), cmp.Compare(x.Group, y.Group),
+			cmp.Compare(x.rank(), y.rank()),
+			cmp.Compare(x.distance, y.distance),
+			cmp.Compare(len(x.group.stops), len(y.group.stops)),
+			cmp.Compare(len(x.Causes), len(y.Causes)),
+			cmp.Compare(x.Group, y.Group),
 		)
 	})
 	addBalance(a.Groups)

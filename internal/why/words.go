@@ -45,13 +45,16 @@ func requested(miss fit.Miss) string {
 	return amountText(miss.Key, miss.Request) + " of " + miss.Key
 }
 
-// amountText rounds bytes down to mebibytes.
+// amountText rounds bytes down, to mebibytes or to tenths of a gibibyte.
 func amountText(name string, units int64) string {
 	isBytes := name == memory || name == string(corev1.ResourceEphemeralStorage) ||
 		strings.HasPrefix(name, corev1.ResourceHugePagesPrefix)
 	switch {
 	case name == cpu:
 		return resource.NewMilliQuantity(units, resource.DecimalSI).String()
+	case isBytes && units >= 10*gib:
+		tenths := units / mib * 10 / 1024
+		return strconv.FormatFloat(float64(tenths)/10, 'f', -1, 64) + "Gi"
 	case isBytes && units >= mib:
 		return resource.NewQuantity(units/mib*mib, resource.BinarySI).String()
 	}

@@ -1,0 +1,55 @@
+package demo
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"nodemeta/internal/kubectl"
+	"nodemeta/internal/place"
+	"nodemeta/internal/proposal"
+	"nodemeta/internal/report"
+	"nodemeta/internal/why"
+	"nodemeta/internal/why/ask"
+	"nodemeta/shared/finding"
+	"nodemeta/shared/sandbox"
+)
+
+const stuckPod = "translator"
+
+// cureStuckPod asks why a pod is pending, applies the hints, and asks again.
+func cureStuckPod(ctx context.Context, t *report.Terminal, where place.Place) error {
+	command := func(line string) { t.Printf("%s\n", t.Paint(text.Bold, "$ "+line)) }
+	explain := func() (why.Answer, error) {
+		source, err := kubectl.Source{Files: []string{"-"}, Stdin: strings.NewReader(sandbox.SampleWorkloads)}.Open()
+		if err != nil {
+			return why.Answer{}, err
+		}
+		open := func() (place.Place, error) { return where, nil }
+		result, err := ask.Why(ctx, source, open, ask.Options{Name: stuckPod})
+		if err != nil {
+			return why.Answer{}, err
+		}
+		command("nodemeta why " + stuckPod)
+		t.Answer(result.Pods[0])
+		t.Printf("\n")
+		return result.Pods[0], nil
+	}
+
+	answer, err := explain()
+	if err != nil {
+		return err
+	}
+	command("nodemeta apply --clusters prod")
+	quietly := func(int, int) {}
+	done := proposal.Hints(ctx, where, quietly).Write(ctx, quietly)
+	if done.Err != nil {
+		return done.Err
+	}
+	ofOtherGroup := func(change finding.Change) bool { return change.Group != answer.Groups[0].Group }
+	t.Changes(slices.DeleteFunc(done.Result.Changes, ofOtherGroup))
+	_, err = explain()
+	return err
+}
