@@ -91,18 +91,26 @@ Parameters:
     Type: String
     Default: "*"
     Description: Label and taint keys that may be declared for nodelabel, such as node-role.kubernetes.io/*.
+  LearnClusters:
+    Type: String
+    Default: ""
+    Description: Clusters whose real Nodes correct the hints. With none, the learn function is not created.
+  LearnLabels:
+    Type: String
+    Default: ""
+    Description: Label keys to learn from Nodes even if no pod on them selects the label.
   NodeLabelSubnetIds:
     Type: String
     Default: ""
     AllowedPattern: '^$|^subnet-[0-9a-f]+(,subnet-[0-9a-f]+)*$'
     ConstraintDescription: must be empty or subnet ids, with commas and no spaces
-    Description: Subnets for nodelabel, if a cluster's endpoint is private. They need a route to AWS's APIs too.
+    Description: Subnets for nodelabel and learn, if a cluster's endpoint is private. They need a route to AWS's APIs too.
   NodeLabelSecurityGroupIds:
     Type: String
     Default: ""
     AllowedPattern: '^$|^sg-[0-9a-f]+(,sg-[0-9a-f]+)*$'
     ConstraintDescription: must be empty or security group ids, with commas and no spaces
-    Description: Security groups for nodelabel in those subnets. The cluster must admit them on port 443.
+    Description: Security groups for nodelabel and learn in those subnets. The cluster must admit them on port 443.
   Architecture:
     Type: String
     Default: arm64
@@ -188,6 +196,8 @@ Conditions:
   ShortQueueNames: !Equals [!Ref QueueNames, short]
   HasNodeLabel: !Not [!Equals [!Ref NodeLabelClusters, ""]]
   MonitorsNodeLabel: !And [!Condition HasNodeLabel, !Condition FullMonitoring]
+  HasLearn: !Not [!Equals [!Ref LearnClusters, ""]]
+  MonitorsLearn: !And [!Condition HasLearn, !Condition FullMonitoring]
   NodeLabelInVpc: !Not [!Equals [!Ref NodeLabelSubnetIds, ""]]
 
 Globals:
@@ -403,8 +413,8 @@ Resources:
                     ForAllValues:StringLike:
                       aws:TagKeys: !If
                         - CopiesTags
-                        - !Split [",", !Sub "k8s.io/cluster-autoscaler/node-template/*,nodemeta:managed,nodemeta:known,${CopyTags}"]
-                        - ["k8s.io/cluster-autoscaler/node-template/*", "nodemeta:managed", "nodemeta:known"]
+                        - !Split [",", !Sub "k8s.io/cluster-autoscaler/node-template/*,nodemeta:managed,nodemeta:known,nodemeta:learned,${CopyTags}"]
+                        - ["k8s.io/cluster-autoscaler/node-template/*", "nodemeta:managed", "nodemeta:known", "nodemeta:learned"]
                 - Sid: TagOptedInGroups
                   Effect: Allow
                   Action: [autoscaling:CreateOrUpdateTags]
@@ -412,7 +422,7 @@ Resources:
                   Condition:
                     "Null": {"aws:ResourceTag/nodemeta:enable": "false", "aws:TagKeys": "false"}
                     ForAllValues:StringLike:
-                      aws:TagKeys: ["k8s.io/cluster-autoscaler/node-template/*", "nodemeta:managed", "nodemeta:known"]
+                      aws:TagKeys: ["k8s.io/cluster-autoscaler/node-template/*", "nodemeta:managed", "nodemeta:known", "nodemeta:learned"]
                 # Any key, or narrowing CopyTags would forbid the clean-up of what was copied before.
                 - Sid: UntagManagedGroups
                   Effect: Allow
@@ -485,7 +495,9 @@ Resources:
               detail-type: [AWS API Call via CloudTrail]
               detail:
                 eventName: [RunInstances, CreateFleet, ModifyInstanceMetadataOptions]
-                errorMessage: [{wildcard: "*is not a valid tag key. Tag keys must match pattern*"}]
+                errorMessage:
+                  - wildcard: "*is not a valid tag key. Tag keys must match pattern*"
+                  - wildcard: "*tag policy*"
                 userIdentity: {invokedBy: [{exists: false}, {anything-but: [autoscaling.amazonaws.com]}]}
         # An instant fleet fails inside a successful reply.
         RefusedFleets:
@@ -497,7 +509,12 @@ Resources:
               detail:
                 eventName: [CreateFleet]
                 responseElements:
-                  CreateFleetResponse: {errorSet: {item: {errorMessage: [{wildcard: "*is not a valid tag key. Tag keys must match pattern*"}]}}}
+                  CreateFleetResponse:
+                    errorSet:
+                      item:
+                        errorMessage:
+                          - wildcard: "*is not a valid tag key. Tag keys must match pattern*"
+                          - wildcard: "*tag policy*"
                 userIdentity: {invokedBy: [{exists: false}, {anything-but: [autoscaling.amazonaws.com]}]}
         # AWS does not document the wording of this refusal, so the pattern cannot rely on it.
         RefusedTags:
@@ -857,6 +874,177 @@ Resources:
                   Condition: {"Null": {"lambda:SourceFunctionArn": "true"}}
                 - !Ref AWS::NoValue
 
+  # learn
+
+  LearnFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasLearn
+    Metadata:
+      BuildMethod: go1.x
+      cfn-lint: {config: {ignore_checks: [W1033]}} # it tries the empty default security group, which the Rules exclude
+    Properties:
+      Description: Observes real Nodes, so that propagate can correct its hints. It only reads.
+      CodeUri: functions/learn
+      Role: !GetAtt LearnRole.Arn
+      Timeout: 600
+      MemorySize: 1024 # for its share of a processor: a large cluster has 100,000 pods to decode
+      LoggingConfig: {LogGroup: !Ref LearnLogs}
+      VpcConfig: !If
+        - NodeLabelInVpc
+        - SubnetIds: !Split [",", !Ref NodeLabelSubnetIds]
+          SecurityGroupIds: !Split [",", !Ref NodeLabelSecurityGroupIds]
+        - !Ref AWS::NoValue
+      Environment:
+        Variables:
+          NODEMETA_QUEUE_URL: !Ref LearnQueue
+          NODEMETA_PROPAGATE_QUEUE_URL: !Ref PropagateQueue
+          NODEMETA_LEARN_CLUSTERS: !Ref LearnClusters
+          NODEMETA_LEARN_LABELS: !Ref LearnLabels
+      EventInvokeConfig:
+        DestinationConfig:
+          OnFailure: {Type: SQS, Destination: !GetAtt EventDeadLetters.Arn}
+      Events:
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt LearnQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 2}
+        Sweep:
+          Type: Schedule
+          Properties: {Schedule: rate(1 hour)}
+        Launches:
+          Type: EventBridgeRule
+          Properties:
+            Pattern:
+              source: [aws.autoscaling]
+              detail-type: [EC2 Instance Launch Successful]
+
+  LearnQueue:
+    Type: AWS::SQS::Queue
+    Condition: HasLearn
+    Properties:
+      FifoQueue: true
+      QueueName: !If
+        - ShortQueueNames
+        - !Sub ["nodemeta-learn-${Id}.fifo", {Id: !Select [2, !Split [/, !Ref AWS::StackId]]}]
+        - !Ref AWS::NoValue
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+      VisibilityTimeout: 3600
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt MessageDeadLetters.Arn, maxReceiveCount: 120}
+
+  LearnLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: HasLearn
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+
+  LearnRole:
+    Type: AWS::IAM::Role
+    Condition: HasLearn
+    Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If
+        - HasBoundaryName
+        - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}
+        - !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}]
+      Policies:
+        - PolicyName: learn
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: ReadWhatTakesNoResource
+                Effect: Allow
+                Action: [eks:ListClusters, autoscaling:DescribeAutoScalingGroups, ec2:DescribeInstances, ec2:DescribeLaunchTemplates]
+                Resource: "*"
+              - Sid: ReadClusters
+                Effect: Allow
+                Action: [eks:DescribeCluster]
+                Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/*
+              - Sid: ReadNodeGroups
+                Effect: Allow
+                Action: [eks:DescribeNodegroup]
+                Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:nodegroup/*
+              - Sid: UseQueue
+                Effect: Allow
+                Action: [sqs:SendMessage, sqs:ChangeMessageVisibility]
+                Resource: !GetAtt LearnQueue.Arn
+              - Sid: SendObservations
+                Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: !GetAtt PropagateQueue.Arn
+              - Sid: KeepFindings
+                Effect: Allow
+                Action: [dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
+                Resource: !GetAtt FindingsTable.Arn
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [learn]}}
+              - Sid: Notify
+                Effect: Allow
+                Action: [sns:Publish]
+                Resource: !If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]
+              - !If
+                - HasTopicKey
+                - Sid: UseTopicKey
+                  Effect: Allow
+                  Action: [kms:Decrypt, kms:GenerateDataKey*]
+                  Resource: !Ref ExistingTopicKeyArn
+                  Condition: {StringEquals: {"kms:ViaService": [!Sub "sns.${AWS::Region}.amazonaws.com"]}}
+                - !Ref AWS::NoValue
+              - !If
+                - HasKey
+                - Sid: UseKey
+                  Effect: Allow
+                  Action: [kms:Decrypt, kms:Encrypt, kms:GenerateDataKey*]
+                  Resource: !Ref KmsKeyArn
+                  Condition:
+                    StringEquals:
+                      kms:ViaService:
+                        - !Sub dynamodb.${AWS::Region}.amazonaws.com
+                        - !Sub logs.${AWS::Region}.amazonaws.com
+                        - !Sub sns.${AWS::Region}.amazonaws.com
+                        - !Sub sqs.${AWS::Region}.amazonaws.com
+                - !Ref AWS::NoValue
+              - !If
+                - UsesSecurityHub
+                - Sid: ImportFindings
+                  Effect: Allow
+                  Action: [securityhub:BatchImportFindings]
+                  Resource: !Sub arn:${AWS::Partition}:securityhub:${AWS::Region}:${AWS::AccountId}:product/${AWS::AccountId}/default
+                - !Ref AWS::NoValue
+              - Sid: LambdaPolls
+                Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt LearnQueue.Arn
+              - Sid: LambdaKeepsFailedEvents
+                Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: !GetAtt EventDeadLetters.Arn
+              - Sid: LambdaLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt LearnLogs.Arn
+              - !If
+                - NodeLabelInVpc
+                - Sid: LambdaJoinsSubnets
+                  Effect: Allow
+                  Action:
+                    - ec2:CreateNetworkInterface
+                    - ec2:DescribeNetworkInterfaces
+                    - ec2:DescribeSubnets
+                    - ec2:DeleteNetworkInterface
+                    - ec2:AssignPrivateIpAddresses
+                    - ec2:UnassignPrivateIpAddresses
+                  Resource: "*"
+                  # The key is set on calls from the function's own code, and not on Lambda's.
+                  Condition: {"Null": {"lambda:SourceFunctionArn": "true"}}
+                - !Ref AWS::NoValue
+
   # Findings and failures
 
   FindingsTable:
@@ -927,6 +1115,12 @@ Resources:
             ReturnData: false
             MetricStat: {Stat: Maximum, Period: 3600, Metric: {Namespace: nodemeta, MetricName: OpenErrors, Dimensions: [{Name: FunctionName, Value: !Ref NodeLabelFunction}]}}
           - !Ref AWS::NoValue
+        - !If
+          - HasLearn
+          - Id: learnOpenErrors
+            ReturnData: false
+            MetricStat: {Stat: Maximum, Period: 3600, Metric: {Namespace: nodemeta, MetricName: OpenErrors, Dimensions: [{Name: FunctionName, Value: !Ref LearnFunction}]}}
+          - !Ref AWS::NoValue
 
   FailuresAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -960,10 +1154,22 @@ Resources:
             MetricStat: {Stat: Sum, Period: 3600, Metric: {Namespace: nodemeta, MetricName: Failures, Dimensions: [{Name: FunctionName, Value: !Ref NodeLabelFunction}]}}
           - !Ref AWS::NoValue
         - !If
+          - HasLearn
+          - Id: learnFailures
+            ReturnData: false
+            MetricStat: {Stat: Sum, Period: 3600, Metric: {Namespace: nodemeta, MetricName: Failures, Dimensions: [{Name: FunctionName, Value: !Ref LearnFunction}]}}
+          - !Ref AWS::NoValue
+        - !If
           - HasNodeLabel
           - Id: nodelabelErrors
             ReturnData: false
             MetricStat: {Stat: Sum, Period: 3600, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref NodeLabelFunction}]}}
+          - !Ref AWS::NoValue
+        - !If
+          - HasLearn
+          - Id: learnErrors
+            ReturnData: false
+            MetricStat: {Stat: Sum, Period: 3600, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref LearnFunction}]}}
           - !Ref AWS::NoValue
 
   DeadLettersAlarm:
@@ -1032,6 +1238,22 @@ Resources:
       Threshold: 1
       TreatMissingData: breaching
 
+  LearnSweepAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: MonitorsLearn
+    Properties:
+      AlarmDescription: learn has completed no sweep for three hours, or none yet in a new stack. Run nodemeta doctor.
+      AlarmActions: [!If [OwnTopic, !Ref Topic, !Ref ExistingTopicArn]]
+      Namespace: nodemeta
+      MetricName: SweepsCompleted
+      Dimensions: [{Name: FunctionName, Value: !Ref LearnFunction}]
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 3
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+
   # Each metric is paid for, so here the functions count their sweeps in one. The threshold is the number of functions.
   SweepsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1046,7 +1268,7 @@ Resources:
       Period: 3600
       EvaluationPeriods: 3
       ComparisonOperator: LessThanThreshold
-      Threshold: !If [HasNodeLabel, 3, 2]
+      Threshold: !If [HasNodeLabel, !If [HasLearn, 4, 3], !If [HasLearn, 3, 2]]
       TreatMissingData: breaching
 
   StatusDashboard:
@@ -1079,3 +1301,7 @@ Outputs:
     Condition: HasNodeLabel
     Description: The role that needs an access entry in each cluster of nodelabel.
     Value: !GetAtt NodeLabelRole.Arn
+  LearnRoleArn:
+    Condition: HasLearn
+    Description: The role that needs an access entry in each cluster of learn.
+    Value: !GetAtt LearnRole.Arn

@@ -11,6 +11,7 @@ import (
 
 type applyCommand struct {
 	placeFlags
+	learnFlags
 	Yes bool `short:"y" help:"Do not ask first."`
 }
 
@@ -21,6 +22,7 @@ Where a stack is deployed, give --stack: its function then does the writing, und
 Examples:
 
   nodemeta apply --stack nodemeta
+  nodemeta apply --stack nodemeta --learn
   nodemeta apply --region eu-west-1 --clusters staging --yes`
 }
 
@@ -29,7 +31,10 @@ func (c *applyCommand) Run(ctx context.Context, t *report.Terminal) error {
 	if err != nil {
 		return err
 	}
-	planned := proposal.Hints(ctx, where, t.Bar("Reading clusters"))
+	planned, err := c.propose(ctx, t, where)
+	if err != nil {
+		return err
+	}
 	planned.FindRivals(ctx, "To use its settings and its lock, add --stack NAME.")
 	return c.askAndWrite(ctx, t, where, planned, c.Yes)
 }

@@ -3,12 +3,12 @@ package main
 import (
 	"context"
 
-	"nodemeta/internal/proposal"
 	"nodemeta/internal/report"
 )
 
 type planCommand struct {
 	placeFlags
+	learnFlags
 	All bool `help:"Also show the hints that are settled."`
 }
 
@@ -20,6 +20,7 @@ Examples:
   nodemeta plan --sandbox --all
   nodemeta plan --region eu-west-1 --clusters 'prod-*' --copy-tags cost-center
   nodemeta plan --stack nodemeta --output json
+  nodemeta plan --learn --context prod
   nodemeta plan --from ./saved`
 }
 
@@ -28,7 +29,10 @@ func (c *planCommand) Run(ctx context.Context, t *report.Terminal) error {
 	if err != nil {
 		return err
 	}
-	planned := proposal.Hints(ctx, where, t.Bar("Reading clusters"))
+	planned, err := c.propose(ctx, t, where)
+	if err != nil {
+		return err
+	}
 	planned.FindNotOptedIn(ctx)
 	document := report.Document{Result: planned.Result, NotOptedIn: planned.NotOptedIn}
 	if c.All {

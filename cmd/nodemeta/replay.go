@@ -11,13 +11,13 @@ import (
 type replayCommand struct {
 	Events []string `arg:"" name:"event" help:"Files, or - for standard input."`
 	placeFlags
-	Function []string `enum:"propagate,imdsguard,nodelabel" default:"propagate,imdsguard,nodelabel" placeholder:"NAME" help:"Which of propagate, imdsguard and nodelabel get the events (default: all)."`
+	Function []string `enum:"propagate,imdsguard,nodelabel,learn" default:"propagate,imdsguard,nodelabel,learn" placeholder:"NAME" help:"Which of propagate, imdsguard, nodelabel and learn get the events (default: all)."`
 }
 
 func (*replayCommand) Help() string {
 	return `Takes EventBridge events, bare CloudTrail records and CloudTrail log files (.json or .json.gz).
 Against a real account it is always a dry run. With --sandbox or --from, each event sees what the earlier ones changed.
-nodelabel acts only with --node-label-clusters, as in the stack.
+nodelabel acts only with --node-label-clusters, and learn only with --learn-clusters, as in the stack.
 
 Examples:
 

@@ -83,6 +83,20 @@ variable "kms_key_arn" {
   nullable    = false
 }
 
+variable "learn_clusters" {
+  description = "Clusters whose real Nodes correct the hints. With none, the learn function is not created."
+  type        = string
+  default     = ""
+  nullable    = false
+}
+
+variable "learn_labels" {
+  description = "Label keys to learn from Nodes even if no pod on them selects the label."
+  type        = string
+  default     = ""
+  nullable    = false
+}
+
 variable "log_retention_days" {
   description = "How long logs are kept."
   type        = number
@@ -112,14 +126,14 @@ variable "node_label_keys" {
 }
 
 variable "node_label_security_group_ids" {
-  description = "Security groups for nodelabel in those subnets. The cluster must admit them on port 443."
+  description = "Security groups for nodelabel and learn in those subnets. The cluster must admit them on port 443."
   type        = string
   default     = ""
   nullable    = false
 }
 
 variable "node_label_subnet_ids" {
-  description = "Subnets for nodelabel, if a cluster's endpoint is private. They need a route to AWS's APIs too."
+  description = "Subnets for nodelabel and learn, if a cluster's endpoint is private. They need a route to AWS's APIs too."
   type        = string
   default     = ""
   nullable    = false
@@ -209,6 +223,8 @@ locals {
     ExistingTopicArn          = var.existing_topic_arn
     ExistingTopicKeyArn       = var.existing_topic_key_arn
     KmsKeyArn                 = var.kms_key_arn
+    LearnClusters             = var.learn_clusters
+    LearnLabels               = var.learn_labels
     LogRetentionDays          = var.log_retention_days
     Monitoring                = var.monitoring
     NodeLabelClusters         = var.node_label_clusters

@@ -8,6 +8,7 @@ import (
 	"nodemeta/internal/blueprint"
 	"nodemeta/internal/forecast"
 	"nodemeta/internal/hinttag"
+	"nodemeta/internal/observation"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/ledger"
 )
@@ -19,8 +20,13 @@ type builder struct {
 	tags   ledger.State
 	policy Policy
 
-	hints map[string]Hint
-	set   Set
+	observed *observation.Observation // or nil
+	copies   int                      // how many tags are copied from the node group
+
+	hints     map[string]Hint
+	lessons   map[string]lesson
+	withdrawn map[string]bool // the keys that the observed Nodes lack
+	set       Set
 }
 
 func (b *builder) add(hint Hint) (added bool) {
@@ -111,12 +117,13 @@ func (b *builder) lacksTaint(key string) bool {
 		!(autoscaler.Setup{}).IgnoresTaint(key)
 }
 
-// settles reports whether a hint, someone else's tag or a skip list answers for what the forecast cannot know.
+// settles reports whether a hint, a Node, someone else's tag or a skip list answers for what the forecast cannot know.
 func (b *builder) settles(unknown forecast.Unknown) bool {
 	if unknown.Key == forecast.AnyKey {
 		return false
 	}
 	key := unknown.Family.Key(unknown.Key)
 	_, hinted := b.hints[key]
-	return hinted || b.givenByOthers(key) || b.policy.Skips(unknown.Family, unknown.Key)
+	_, learned := b.lessons[key]
+	return hinted || learned || b.givenByOthers(key) || b.policy.Skips(unknown.Family, unknown.Key)
 }

@@ -12,25 +12,47 @@ import (
 	"nodemeta/shared/fleet"
 )
 
-// corrected is the forecast with what the hint tags on the node group say. They cannot change what EKS itself gives
-// to a node.
+// corrected is the forecast with what Nodes have shown, and with what the hint tags on the node group say.
+// A tag cannot change what EKS itself gives to a node.
 func (b *builder) corrected() forecast.Node {
 	node := b.node
 	node.Labels, node.Resources = maps.Clone(node.Labels), maps.Clone(node.Resources)
 	node.Taints, node.Unknown = slices.Clone(node.Taints), slices.Clone(node.Unknown)
 	for _, key := range slices.Sorted(maps.Keys(b.hints)) {
-		if hint := b.hints[key]; hint.Source == forecast.FromTag {
+		if hint := b.hints[key]; hint.Source == forecast.FromTag || hint.Source == forecast.FromNode {
 			correct(&node, hint)
+		}
+	}
+	for key, l := range b.lessons {
+		if l.absent {
+			remove(&node, key)
 		}
 	}
 	return node
 }
 
-func correct(node *forecast.Node, hint Hint) {
-	family, name := hinttag.Split(hint.Key)
+func settle(node *forecast.Node, family hinttag.Family, name string) {
 	node.Unknown = slices.DeleteFunc(node.Unknown, func(u forecast.Unknown) bool {
 		return u.Family == family && u.Key == name
 	})
+}
+
+func remove(node *forecast.Node, key string) {
+	family, name := hinttag.Split(key)
+	settle(node, family, name)
+	switch family {
+	case hinttag.Label:
+		delete(node.Labels, name)
+	case hinttag.Taint:
+		node.Taints = slices.DeleteFunc(node.Taints, func(t forecast.Taint) bool { return t.Key == name })
+	case hinttag.Resource:
+		node.Resources[name] = forecast.Fact{Value: "0", Source: forecast.FromNode}
+	}
+}
+
+func correct(node *forecast.Node, hint Hint) {
+	family, name := hinttag.Split(hint.Key)
+	settle(node, family, name)
 	switch family {
 	case hinttag.Label:
 		if own := node.Labels[name]; own.Source != forecast.FromAPI && (own.Source == "" || own.Value != hint.Value) {

@@ -17,6 +17,8 @@ import (
 // acceleratorLabel makes the autoscaler wait for a new node's GPUs.
 const acceleratorLabel = "k8s.amazonaws.com/accelerator"
 
+const turnLearningOn = "turn learning on (LearnClusters, or nodemeta apply --learn while the group has a node)"
+
 // findings gathers the findings about one group.
 type findings struct {
 	Set
@@ -132,8 +134,8 @@ func (f *findings) unknownUserData() {
 	if len(f.unknownKeys(forecast.AtBoot, hinttag.Taint)) > 0 {
 		message += " With a taint unknown, the group may wake for a pod that cannot run there, which costs a node."
 	}
-	fix := "If pods select or tolerate them, state the values in the user data or as " + hinttag.Prefix + " tags. " +
-		"Otherwise list them in SkipLabels or SkipTaints."
+	fix := "If pods select or tolerate them, " + turnLearningOn + ", or state the values in the user data or as " +
+		hinttag.Prefix + " tags. Otherwise list them in SkipLabels or SkipTaints."
 
 	for _, machine := range f.group.Machines {
 		if machine.TemplateGap.Deleted() {
@@ -167,7 +169,7 @@ func (f *findings) unknownResources() {
 	f.addAbout(rules.ResourceUnknown, keys,
 		"The amount of "+finding.Quote(keys...)+" cannot be known before a node boots, as when the user data moves "+
 			"the kubelet's directory. It gets no new hint."+f.kept(hinttag.Resource),
-		"If pods depend on it, state the amount as the tag "+hinttag.ResourcePrefix+"NAME. "+
+		"If pods depend on it, "+turnLearningOn+", or state the amount as the tag "+hinttag.ResourcePrefix+"NAME. "+
 			"Otherwise list it in SkipResources.")
 }
 
@@ -176,7 +178,9 @@ func (f *findings) bootTaintsInAPI() {
 	var keys, flags []string
 	for _, taint := range autoscaler.APITaints(f.group.NodeGroup) {
 		blocks := taint.Effect != fleet.PreferNoSchedule && !(autoscaler.Setup{}).IgnoresTaint(taint.Key)
-		if blocks && BootTaints.Match(taint.Key) && !slices.Contains(keys, taint.Key) {
+		goes := BootTaints.Match(taint.Key) ||
+			!slices.ContainsFunc(f.Node.Taints, func(t forecast.Taint) bool { return t.Key == taint.Key }) // as Nodes showed
+		if blocks && goes && !slices.Contains(keys, taint.Key) {
 			keys = append(keys, taint.Key)
 			flags = append(flags, finding.Shell("--startup-taint="+taint.Key))
 		}
@@ -191,8 +195,15 @@ func (f *findings) devices() {
 	f.addAbout(rules.DriverMissing, f.NoDriver,
 		"The instances have Neuron devices, but the AMI has no driver for them, so "+finding.Quote(f.NoDriver...)+
 			" get no hint. With a hint and no device plugin, one pod would take the group to its maximum.",
-		"Use the AMI type AL2023_x86_64_NEURON. If you install the driver yourself, state the amounts as "+
+		"Use the AMI type AL2023_x86_64_NEURON. If you install the driver yourself, "+turnLearningOn+
+			", or state the amounts as "+
 			hinttag.ResourcePrefix+" tags.")
+
+	f.addAbout(rules.DeviceMissing, f.MissingDevices,
+		"The group's Nodes did not advertise "+finding.Quote(f.MissingDevices...)+" ten minutes after they were ready, "+
+			"though the instances have the hardware. Pods that request it cannot run there. This was learned from a Node.",
+		"Install the driver and the device plugin, and let the plugin tolerate the group's taints. "+
+			"This closes when a Node that has the device is next observed.")
 
 	hasGPUs := len(f.group.Types) > 0 && !slices.ContainsFunc(f.group.Types, func(t fleet.InstanceType) bool {
 		return t.NvidiaGPUs == 0

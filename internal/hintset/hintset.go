@@ -11,6 +11,7 @@ import (
 	"nodemeta/internal/blueprint"
 	"nodemeta/internal/forecast"
 	"nodemeta/internal/hinttag"
+	"nodemeta/internal/observation"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/ledger"
 	"nodemeta/shared/settings"
@@ -29,8 +30,12 @@ type Set struct {
 	Hints []Hint     // those that the autoscaler cannot learn from EKS come first, for when not all fit
 	Notes fleet.Tags // what we record about them
 
-	// Node is the forecast, corrected by the hint tags on the node group.
+	// Node is the forecast, corrected by what was learned from Nodes and by the hint tags on the node group.
 	Node forecast.Node
+	// Sightings explain what an observation has confirmed or changed, by the key of the hint.
+	Sightings map[string]Sighting
+	// MissingDevices are those that the machines have, and that their Nodes did not advertise.
+	MissingDevices []string
 
 	Unusable       fleet.Tags // anyone's hints that the autoscaler would drop or misread
 	Stale          fleet.Tags // others' hints for taints that the node lacks
@@ -42,17 +47,31 @@ type Set struct {
 }
 
 // Of forecasts a group's node and decides its hints. If its ledger cannot be read, no tag counts as ours.
-func Of(group blueprint.Group, s settings.Settings) Set {
+func Of(group blueprint.Group, s settings.Settings) Set { return Observing(group, s, nil) }
+
+// Observing is Of with an observation of the group's Nodes to learn from. The observation may be nil.
+func Observing(group blueprint.Group, s settings.Settings, observed *observation.Observation) Set {
 	tags, err := ledger.Read(group.ASG.Tags)
 	if err != nil {
 		tags = ledger.State{Others: group.ASG.Tags}
 	}
-	return For(forecast.Of(group, declarations(group, s)), group, tags, policyOf(s))
+	b := builder{
+		node: forecast.Of(group, declarations(group, s)), group: group, tags: tags, policy: policyOf(s),
+		observed: observed, copies: len(Copies(group.NodeGroup, s.CopyTags)),
+	}
+	return b.build()
 }
 
 // For decides the hints for a node, given the tags that its group has now.
 func For(node forecast.Node, group blueprint.Group, tags ledger.State, policy Policy) Set {
-	b := builder{node: node, group: group, tags: tags, policy: policy, hints: map[string]Hint{}}
+	b := builder{node: node, group: group, tags: tags, policy: policy}
+	return b.build()
+}
+
+func (b *builder) build() Set {
+	node := b.node
+	b.hints, b.lessons, b.withdrawn = map[string]Hint{}, map[string]lesson{}, map[string]bool{}
+	b.set.Sightings = map[string]Sighting{}
 	b.addStated()
 	for key, label := range node.Labels {
 		b.addFact(hinttag.Label.Key(key), label)
@@ -64,6 +83,8 @@ func For(node forecast.Node, group blueprint.Group, tags ledger.State, policy Po
 		amount.Value = autoscaler.ResourceHint(name, amount.Value)
 		b.addFact(hinttag.Resource.Key(name), amount)
 	}
+	b.applyLearned()
+	b.set.MissingDevices = b.missingDevices()
 	b.set.Unknown = slices.DeleteFunc(slices.Clone(node.Unknown), b.settles)
 	b.set.NoDriver = slices.DeleteFunc(slices.Clone(node.NoDriver), func(name string) bool {
 		return b.settles(forecast.Unknown{Family: hinttag.Resource, Key: name})

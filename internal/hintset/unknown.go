@@ -23,22 +23,25 @@ func (b *builder) keepUnknown() {
 	known, readable := hinttag.ReadDigests(note.Value)
 	for _, tag := range b.tags.Ours {
 		family, name := hinttag.Split(tag.Key)
-		if b.node.MayHave(family, name) && !slices.Contains(known, hinttag.Digest(tag.Key)) {
+		disproved := b.withdrawn[tag.Key] || slices.Contains(known, hinttag.Digest(tag.Key))
+		if b.node.MayHave(family, name) && !disproved {
 			b.add(Hint{Tag: fleet.Tag{Key: tag.Key, Value: tag.Value}, Source: Kept})
 		}
 	}
 
-	anyKey := func(cause forecast.Cause) bool {
-		return slices.ContainsFunc(b.node.Unknown, func(u forecast.Unknown) bool {
-			return u.Key == forecast.AnyKey && u.Family != hinttag.Resource && u.Cause == cause
-		})
-	}
 	switch {
 	case noted && !readable: // it is from a newer release
 		b.set.Notes = append(b.set.Notes, note)
-	case anyKey(forecast.AtBoot), noted && anyKey(forecast.Missing):
+	case b.hidesKeys(forecast.AtBoot), noted && b.hidesKeys(forecast.Missing):
 		b.addNote(hinttag.KnownKey, b.alwaysReadable())
 	}
+}
+
+// hidesKeys reports whether even the keys of some labels or taints are unknown, for this cause.
+func (b *builder) hidesKeys(cause forecast.Cause) bool {
+	return slices.ContainsFunc(b.node.Unknown, func(u forecast.Unknown) bool {
+		return u.Key == forecast.AnyKey && u.Family != hinttag.Resource && u.Cause == cause
+	})
 }
 
 // alwaysReadable lists the hints that come from the node group, or from a declaration, and that may go one day.

@@ -61,6 +61,12 @@ func (c *Client) EachNode(ctx context.Context, each func(*corev1.Node)) error {
 	return list(ctx, c, "nodes", "", each)
 }
 
+// CanListNodes proves the access to a cluster with the smallest listing.
+func (c *Client) CanListNodes(ctx context.Context) error {
+	request := c.api.Get().Resource("nodes").Param("limit", "1")
+	return c.do(ctx, fmt.Sprintf("list nodes of %q", c.Endpoint.Cluster), request, &metav1.PartialObjectMetadataList{})
+}
+
 // EachPod lists the pods of all namespaces a page at a time. An empty field selector selects them all.
 func (c *Client) EachPod(ctx context.Context, fieldSelector string, each func(*corev1.Pod)) error {
 	return list(ctx, c, "pods", fieldSelector, each)

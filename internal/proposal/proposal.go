@@ -32,7 +32,10 @@ type Proposal struct {
 
 // Hints plans the hints of every group in scope. It calls progress after each cluster.
 func Hints(ctx context.Context, where place.Place, progress func(done, total int)) Proposal {
-	propagator := where.Propagator()
+	return hints(ctx, where, where.Propagator(), progress)
+}
+
+func hints(ctx context.Context, where place.Place, propagator *propagate.Propagator, progress func(int, int)) Proposal {
 	plans, err := propagator.PlanAll(ctx, progress)
 	p := Proposal{Err: err, where: where, write: propagator.Apply}
 	p.Result.Findings = where.HalfSaved(func(sandbox.Gap) bool { return true })

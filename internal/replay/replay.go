@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"nodemeta/internal/kube/signin"
+	"nodemeta/internal/learn"
 	"nodemeta/internal/place"
 	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
@@ -31,10 +32,13 @@ func NewPlayer(where place.Place, functions []string) Player {
 	where.Settings.QueueURL = ""
 	where.Settings.DryRun = where.Settings.DryRun || where.Sandbox == nil
 	s, client := where.Settings, where.Cloud(where.Settings)
+	connect := signin.For(where.Account)
+	propagator := propagate.New(s, client, where.Queue(s))
 	handlers := map[string]run.Handler{
-		"propagate": propagate.New(s, client, where.Queue(s)),
+		"propagate": propagator,
+		"learn":     learn.New(s, client, where.Queue(s), connect, propagator.Submit),
 		"imdsguard": imdsguard.New(client),
-		"nodelabel": nodelabel.New(s, client, where.Queue(s), signin.For(where.Account)),
+		"nodelabel": nodelabel.New(s, client, where.Queue(s), connect),
 	}
 	p := Player{Place: where}
 	for _, name := range functions {
@@ -58,7 +62,7 @@ func (p Player) PlayAll(
 	all.Tidy()
 	// In a dry run, each event of a group plans the same changes.
 	all.Changes = slices.CompactFunc(all.Changes, func(a, b finding.Change) bool {
-		a.Previous, b.Previous = nil, nil
+		a.Previous, b.Previous, a.Forecast, b.Forecast = nil, nil, nil, nil
 		return a == b
 	})
 	return all, cloud.Summary(faults)

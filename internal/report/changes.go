@@ -27,10 +27,25 @@ type diffRow struct {
 
 func rowOf(color text.Color, mark string, c finding.Change, value string) diffRow {
 	row := diffRow{color, fmt.Sprintf("%s %s = %s", mark, shortKey(c), value), c.Source}
+	if c.SeenOn != "" {
+		row.note = sighting(c)
+	}
 	if c.Unseen {
 		row.note += "; the autoscaler could not see this taint"
 	}
 	return row
+}
+
+func sighting(c finding.Change) string {
+	note := "seen on "
+	if c.Action == finding.Delete {
+		note = "not on "
+	}
+	note += finding.Plain(c.SeenOn)
+	if c.Forecast == nil {
+		return note + "; not forecast"
+	}
+	return note + "; forecast " + finding.Quote(*c.Forecast)
 }
 
 func changeRow(c finding.Change) diffRow {

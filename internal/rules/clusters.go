@@ -17,11 +17,11 @@ var (
 		Summary: "The cluster's admission control refuses the labels or taints of one Node",
 	})
 	ClusterForbidden = define(Rule{
-		Name: "cluster-forbidden", From: NodeLabel, Severity: finding.Error,
+		Name: "cluster-forbidden", From: NodeLabel | Learn, Severity: finding.Error,
 		Summary: "The access entry or the ClusterRole is missing",
 	})
 	ClusterUnreachable = define(Rule{
-		Name: "cluster-unreachable", From: NodeLabel, Severity: finding.Error,
+		Name: "cluster-unreachable", From: NodeLabel | Learn, Severity: finding.Error,
 		Summary: "The cluster's API cannot be reached",
 	})
 )

@@ -63,6 +63,10 @@ var (
 		Name: "driver-missing", From: Propagate, Severity: finding.Warning,
 		Summary: "The instances have Neuron devices, and the AMI has no driver for them",
 	})
+	DeviceMissing = define(Rule{
+		Name: "device-missing", From: Propagate, Severity: finding.Warning,
+		Summary: "The group's Nodes do not advertise a device that their instances have",
+	})
 	AcceleratorLabel = define(Rule{
 		Name: "accelerator-label", From: Propagate, Severity: finding.Warning,
 		Summary: "A GPU group lacks the label that makes the autoscaler wait for its GPUs",

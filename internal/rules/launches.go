@@ -21,7 +21,7 @@ var (
 
 // PermissionDenied is reported by the runtime of every function.
 var PermissionDenied = define(Rule{
-	Name: "permission-denied", From: Propagate | ImdsGuard | NodeLabel, Severity: finding.Error,
+	Name: "permission-denied", From: Propagate | ImdsGuard | NodeLabel | Learn, Severity: finding.Error,
 	Summary: "The function's role lacks a permission, or a policy denies it",
 })
 

@@ -17,13 +17,14 @@ const (
 	Propagate Reporter = 1 << iota
 	ImdsGuard
 	NodeLabel
+	Learn
 	Doctor
 	Lint
 )
 
 // Names lists the reporters in the set as users know them.
 func (r Reporter) Names() (names []string) {
-	for bit, name := range []string{"propagate", "imdsguard", "nodelabel", "doctor", "lint"} {
+	for bit, name := range []string{"propagate", "imdsguard", "nodelabel", "learn", "doctor", "lint"} {
 		if r&(1<<bit) != 0 {
 			names = append(names, name)
 		}

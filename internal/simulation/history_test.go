@@ -18,6 +18,7 @@ import (
 	"nodemeta/shared/imdsguard"
 	"nodemeta/shared/propagate"
 	"nodemeta/shared/sandbox"
+	"nodemeta/shared/sandbox/kube"
 	"nodemeta/shared/settings"
 )
 
@@ -43,6 +44,7 @@ type history struct {
 	model
 	faultRate            float64
 	propagate, imdsguard []*instance
+	learn                *instance
 	undelivered          []delivery
 	running              sync.WaitGroup
 	crashes, faults      int
@@ -77,6 +79,7 @@ func newHistory(seed uint64, buildPropagate handlerOn) *history {
 		model: model{
 			Account: a,
 			random:  rand.New(rand.NewPCG(seed, 1)),
+			cluster: kube.New(nil),
 			groups:  map[string]*group{},
 			refused: map[string]bool{poolFinding: true},
 		},
@@ -86,6 +89,9 @@ func newHistory(seed uint64, buildPropagate handlerOn) *history {
 		h.propagate = append(h.propagate, h.newInstance("propagate", buildPropagate))
 		h.imdsguard = append(h.imdsguard, h.newInstance("imdsguard", imdsGuard))
 	}
+	a.Cluster("prod")
+	startLearn := func() *testbed.Lambda { return a.Learn(h.cluster, "LEARN_CLUSTERS=*", "QUEUE_URL=", "TABLE=") }
+	h.learn = &instance{Lambda: startLearn(), start: startLearn}
 	a.Latency, a.PageSize = 20*time.Millisecond, 3
 	a.Before = func(action string) error {
 		// Two invocations seldom meet on one record by chance, so this stands for a third that wrote it first.
@@ -137,7 +143,9 @@ func (h *history) invoke(in *instance, call func()) {
 }
 
 func (h *history) step() {
-	switch h.random.IntN(11) {
+	switch h.random.IntN(12) {
+	case 11:
+		h.scale()
 	case 10:
 		h.createPool()
 	case 0, 1, 2:
@@ -181,6 +189,7 @@ func (h *history) run() (problems []string) {
 	h.faultRate = 0
 	h.finishCreating()
 	time.Sleep(4 * time.Hour)
+	problems = append(problems, h.learnCleanly()...)
 	for _, in := range []*instance{h.propagate[0], h.imdsguard[0]} {
 		if _, err := in.Handle(testbed.Schedule()); err != nil {
 			problems = append(problems, fmt.Sprint("the clean sweep failed: ", err))

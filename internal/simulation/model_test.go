@@ -10,11 +10,13 @@ import (
 
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 
 	"nodemeta/internal/hinttag"
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/ledger"
+	"nodemeta/shared/sandbox/kube"
 )
 
 // model changes the account as people would, and knows what should come of it without asking the code under test.
@@ -22,6 +24,7 @@ type model struct {
 	testbed.Account
 	random  *rand.Rand
 	groups  map[string]*group
+	cluster *kube.Cluster
 	made    int
 	refused map[string]bool // findings with a failed launch, whose event may come after the fix
 }
@@ -34,6 +37,10 @@ type group struct {
 	mended   bool              // it was broken once, and then was not
 	theirs   map[string]string // every tag that nodemeta did not write
 	creating *ekstypes.NodegroupResources
+
+	node       *corev1.Node // or nil at zero
+	everRan    bool
+	losesTaint bool // its taint is a boot-time one that no list names
 }
 
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
@@ -79,7 +86,7 @@ func (m *model) change(writing bool) (event []byte) {
 
 func (m *model) create() []byte {
 	m.made++
-	name, g := fmt.Sprint("g", m.made), &group{}
+	name, g := fmt.Sprint("g", m.made), &group{losesTaint: m.random.IntN(2) == 0}
 	if m.random.IntN(3) == 0 {
 		m.AddGroup(name, "lt-"+name, fleet.Latest)
 		m.Tag(name, fleet.Tag{Key: fleet.EnableTag, Value: "true"})
@@ -113,6 +120,9 @@ func (m *model) relabel(name string) []byte {
 	if n := g.managed; n != nil {
 		if n.Labels, n.Taints = g.labels, nil; g.tainted {
 			n.Taints = []ekstypes.Taint{{Key: new("t"), Effect: ekstypes.TaintEffectNoSchedule}}
+		}
+		if g.node != nil { // EKS brings running Nodes up to date
+			g.describeNode(name)
 		}
 		return testbed.NodeGroupUpdated(*n.ClusterName, name)
 	}
@@ -154,7 +164,11 @@ func (m *model) wrongTags() (problems []string) {
 		for key, value := range g.labels {
 			want[hinttag.LabelPrefix+key] = value
 		}
-		if g.tainted {
+		if g.everRan {
+			want[podENIHint] = "9"
+			want[hinttag.LearnedKey] = m.Tags(name).Value(hinttag.LearnedKey) // which must be there, whatever it holds
+		}
+		if withdrawn := g.everRan && g.losesTaint; g.tainted && !withdrawn {
 			want[hinttag.TaintPrefix+"t"] = ":NoSchedule"
 		}
 		if g.managed != nil {

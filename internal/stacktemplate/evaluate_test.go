@@ -19,7 +19,7 @@ type values = map[string]string
 const stackUUID = "0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0"
 
 // everyFunction turns on the functions that are opt-in.
-var everyFunction = values{"NodeLabelClusters": "prod"}
+var everyFunction = values{"NodeLabelClusters": "prod", "LearnClusters": "prod"}
 
 type parameter struct {
 	Type           string   `yaml:"Type"`

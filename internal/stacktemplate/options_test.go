@@ -106,7 +106,7 @@ func TestFindingsAndAlarmsGoToOneTopic(t *testing.T) {
 
 func TestMinimalMonitoringExpectsASweepFromEachFunction(t *testing.T) {
 	parsed, _ := load(t)
-	for _, functions := range []values{nil, everyFunction} {
+	for _, functions := range []values{nil, {"NodeLabelClusters": "a"}, {"LearnClusters": "a"}, everyFunction} {
 		stack := deploy(t, parsed, functions, options["minimal monitoring"])
 		alarms := ofType(t, stack, "AWS::CloudWatch::Alarm")
 		testbed.Equal(t, "alarms", []string{"DeadLettersAlarm", "SweepsAlarm"}, slices.Sorted(maps.Keys(alarms)))

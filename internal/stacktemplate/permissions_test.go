@@ -69,6 +69,8 @@ func start(t *testing.T, a testbed.Account, stack template, function string) *te
 		return a.ImdsGuard(environment...)
 	case "nodelabel":
 		return a.NodeLabel(kube.New(a.Nodes), environment...)
+	case "learn":
+		return a.Learn(kube.New(a.Nodes), environment...)
 	}
 	t.Fatalf("the test cannot start %s", function)
 	return nil
@@ -76,8 +78,14 @@ func start(t *testing.T, a testbed.Account, stack template, function string) *te
 
 // callsOf takes a function through its samples, a finding that opens and resolves, and a message that comes back.
 func callsOf(t *testing.T, stack template, function string) []string {
+	time.Sleep(time.Until(testbed.SampleTime))
 	a := testbed.Sample()
 	lambda := start(t, a, stack, function)
+	a.Launch("builders", "m6i.large") // of a template's $Latest
+	if function == "learn" {          // whose only findings are about its access
+		a.FailNth("eks:ListClusters", 1, "AccessDenied")
+		_, _ = lambda.Handle(testbed.Schedule())
+	}
 	web := a.Clusters["prod"].NodeGroups["web"]
 	web.Labels["node-role.kubernetes.io/x"] = "x"
 	web.Tags["nodemeta:taint/bad"] = "x"
@@ -91,7 +99,7 @@ func callsOf(t *testing.T, stack template, function string) []string {
 
 	web.Labels, web.Tags = nil, nil
 	delete(a.Groups, "workers")
-	time.Sleep(time.Hour)
+	time.Sleep(4 * time.Hour) // a denial stays open for three
 	lambda.Must(t, testbed.Schedule())
 
 	_, err := lambda.Send(testbed.Batch(events.SQSMessage{Body: "unreadable"}))
@@ -236,7 +244,7 @@ func TestWhichTagsTheRoleMayWrite(t *testing.T) {
 		maySet, mayDelete bool
 	}{
 		{[]string{hint, hinttag.TaintPrefix + "b"}, true, true},
-		{[]string{ledger.Key}, true, true},
+		{[]string{ledger.Key, hinttag.KnownKey, hinttag.LearnedKey}, true, true},
 		{[]string{"once-copied"}, false, true},
 		{[]string{fleet.NodeGroupTag}, false, false},
 		{[]string{testbed.ClusterKey}, false, false},

@@ -15,7 +15,9 @@ import (
 )
 
 // logicalNames start the logical ids of each function's resources.
-var logicalNames = map[string]string{"propagate": "Propagate", "imdsguard": "ImdsGuard", "nodelabel": "NodeLabel"}
+var logicalNames = map[string]string{
+	"propagate": "Propagate", "imdsguard": "ImdsGuard", "nodelabel": "NodeLabel", "learn": "Learn",
+}
 
 func load(t *testing.T) (parsed template, text string) {
 	t.Helper()
@@ -124,13 +126,14 @@ func TestQueuesOutlastTheirFunctions(t *testing.T) {
 	}
 }
 
-func TestNodeLabelIsOptIn(t *testing.T) {
+func TestNodeLabelAndLearnAreOptIn(t *testing.T) {
 	parsed, _ := load(t)
-	byDefault := deploy(t, parsed)
-	optedIn := deploy(t, parsed, everyFunction)
-	for id := range optedIn.Resources {
-		if _, exists := byDefault.Resources[id]; exists == strings.HasPrefix(id, "NodeLabel") {
-			t.Errorf("%s exists by default: %v", id, exists)
+	for _, function := range []string{"NodeLabel", "Learn"} {
+		without := deploy(t, parsed, everyFunction, values{function + "Clusters": ""})
+		for id := range deploy(t, parsed, everyFunction).Resources {
+			if _, exists := without.Resources[id]; exists == strings.HasPrefix(id, function) {
+				t.Errorf("%s exists without %s: %v", id, function, exists)
+			}
 		}
 	}
 }

@@ -3,6 +3,7 @@ package testbed
 import (
 	"crypto/rand"
 	"fmt"
+	"time"
 
 	"nodemeta/events"
 )
@@ -12,6 +13,9 @@ func Refusal(key string) string {
 	return "'" + key + `' is not a valid tag key. Tag keys must match pattern ([0-9a-zA-Z\\-_+=,.@:]{1,255}), ` +
 		`and must not be a reserved name ('.', '..', '_index')`
 }
+
+// SampleTime is when the sample events happen. By then the sample's Nodes have settled.
+var SampleTime = time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC)
 
 // SampleEvent is the file events/NAME.json.
 func SampleEvent(name string) []byte {

@@ -27,6 +27,7 @@ var Timeouts = map[string]time.Duration{
 	"propagate": 120 * time.Second,
 	"imdsguard": 900 * time.Second,
 	"nodelabel": 300 * time.Second,
+	"learn":     600 * time.Second,
 }
 
 // Lambda is one warm instance of a function.

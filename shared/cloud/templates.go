@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -150,4 +151,34 @@ func (c *Client) TemplateTags(ctx context.Context, ids []string) (map[string]fle
 		}
 	}
 	return tags, nil
+}
+
+// ResolveVersion gives the id and the number of the version that a reference launches now, or fails with ErrGone.
+// Unlike TemplateVersion, it needs no permission to read user data.
+func (c *Client) ResolveVersion(ctx context.Context, ref fleet.TemplateRef) (fleet.TemplateRef, error) {
+	if ref.ID != "" && ref.Pinned() {
+		return fleet.TemplateRef{ID: ref.ID, Version: ref.Version}, nil
+	}
+	in := &ec2.DescribeLaunchTemplatesInput{IncludeManagedResources: aws.Bool(true)}
+	if ref.ID != "" {
+		in.LaunchTemplateIds = []string{ref.ID}
+	} else {
+		in.LaunchTemplateNames = []string{ref.Name}
+	}
+	out, err := call(ctx, c.ec2, "ec2:DescribeLaunchTemplates", c.api.EC2.DescribeLaunchTemplates, in)
+	if err == nil && len(out.LaunchTemplates) == 0 {
+		err = errEmptyReply // EC2 answers with an error for one that does not exist
+	}
+	if err != nil {
+		return fleet.TemplateRef{}, about(err, "describe launch template %q", ref.Template())
+	}
+	template := out.LaunchTemplates[0]
+	resolved := fleet.TemplateRef{ID: aws.ToString(template.LaunchTemplateId), Version: ref.Version}
+	switch ref.Selector() {
+	case fleet.Latest:
+		resolved.Version = strconv.FormatInt(aws.ToInt64(template.LatestVersionNumber), 10)
+	case fleet.Default:
+		resolved.Version = strconv.FormatInt(aws.ToInt64(template.DefaultVersionNumber), 10)
+	}
+	return resolved, nil
 }

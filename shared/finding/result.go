@@ -27,6 +27,9 @@ type Change struct {
 	Source   string  `json:"source,omitempty"`
 	// Unseen marks a taint that Cluster Autoscaler could not see before.
 	Unseen bool `json:"unseen,omitempty"`
+	// SeenOn is a Node that taught the hint, or its absence. Forecast is the hint that the forecast gave, if any.
+	SeenOn   string  `json:"seenOn,omitempty"`
+	Forecast *string `json:"forecast,omitempty"`
 }
 
 // Sorted returns a copy of changes, never nil, in the order of every report.

@@ -24,13 +24,14 @@ func decide(subject queue.Subject, facts groupFacts, s settings.Settings) GroupP
 	if err != nil || ignored(facts.Group) {
 		return decideRemoval(subject, facts.Group)
 	}
-	set, copied := hintset.Of(facts.Group, s), copies(facts, s)
+	set, copied := hintset.Observing(facts.Group, s, subject.Observed), copies(facts, s)
 	tags := set.Tags()
 	for _, tag := range copied {
 		tags = append(tags, tag.Tag)
 	}
 	g := newGroupPlan(subject, facts.Group)
 	g.wanted = slices.Concat(set.Hints, copied)
+	g.sightings = set.Sightings
 	g.tags = state.Plan(tags, s.Adopt)
 
 	g.reportPlanned()

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/forecast"
 	"nodemeta/internal/hintset"
 	"nodemeta/internal/hinttag"
 	"nodemeta/internal/mute"
@@ -33,6 +34,7 @@ type GroupPlan struct {
 	scope              finding.Scope
 	before             fleet.Tags
 	wanted             []hintset.Hint
+	sightings          map[string]hintset.Sighting
 	tags               ledger.Plan // zero, and so settled, when the ledger is unreadable
 	findings           []finding.Finding
 }
@@ -57,9 +59,18 @@ func (p Plan) Findings() (all []finding.Finding) {
 func (g GroupPlan) Changes() []finding.Change { return g.changes(g.tags.Keep) }
 
 func (g GroupPlan) setting(hint hintset.Hint) finding.Change {
-	return finding.Change{
+	return g.explained(finding.Change{
 		Group: g.Name, Action: finding.Set, Key: hint.Key, Value: hint.Value, Source: string(hint.Source),
+	})
+}
+
+// explained adds the Node and the forecast to a hint that an observation has decided.
+func (g GroupPlan) explained(change finding.Change) finding.Change {
+	sighting := g.sightings[change.Key]
+	if sighting.Node != "" && (change.Action == finding.Delete || change.Source == string(forecast.FromNode)) {
+		change.Source, change.SeenOn, change.Forecast = string(forecast.FromNode), sighting.Node, sighting.Forecast
 	}
+	return change
 }
 
 // Unchanged lists the wanted tags that the group has already, whoever wrote them.
@@ -78,10 +89,8 @@ func (g GroupPlan) Unchanged() (settled []finding.Change) {
 func (g GroupPlan) changes(ours fleet.Tags) (changes []finding.Change) {
 	for _, tag := range g.tags.Stale() {
 		if _, left := ours.Get(tag.Key); !left && hinttag.FamilyOf(tag.Key) != hinttag.Note {
-			changes = append(
-				changes,
-				finding.Change{Group: g.Name, Action: finding.Delete, Key: tag.Key, Value: tag.Value},
-			)
+			deletion := finding.Change{Group: g.Name, Action: finding.Delete, Key: tag.Key, Value: tag.Value}
+			changes = append(changes, g.explained(deletion))
 		}
 	}
 	missing := g.tags.Missing()

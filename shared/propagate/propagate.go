@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"nodemeta/internal/hinttag"
 	"nodemeta/internal/inventory"
+	"nodemeta/internal/observation"
 	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/event"
@@ -28,6 +30,8 @@ type Propagator struct {
 	inventory *inventory.Inventory
 
 	updateDenied time.Time // when DescribeUpdate was last refused for good
+
+	observed map[string]*observation.Observation // by Auto Scaling group; see Observe
 }
 
 // New starts with empty caches.
@@ -51,7 +55,7 @@ func (p *Propagator) HandleEvent(ctx context.Context, e event.Event) (run.Outcom
 		return run.Outcome{}, err
 	}
 	subjects = slices.DeleteFunc(subjects, p.outOfScope)
-	return p.queue.Submit(ctx, e.ID, subjects, p.work)
+	return p.Submit(ctx, e.ID, subjects)
 }
 
 // outOfScope is true of a node group in a cluster that the settings leave out. optedIn judges a self-managed group.
@@ -74,27 +78,22 @@ func (p *Propagator) subjects(ctx context.Context, e event.Event) (subjects []qu
 	}
 	// Terraform deletes outside tags from a group that it owns. Putting them back at once would fight its apply,
 	// so that is left to the sweep, unless what went is one of the tags that steer us.
-	steering := func(key string) bool { return strings.HasPrefix(key, "nodemeta:") && key != ledger.Key }
-	restore := e.Kind != event.GroupUntagged || slices.ContainsFunc(e.Keys, steering)
+	restore := e.Kind != event.GroupUntagged || slices.ContainsFunc(e.Keys, steers)
 	for _, group := range groups {
-		if subject := subjectOf(group); subject.Kind == queue.NodeGroup || p.optedIn(group) && restore {
+		if subject := queue.SubjectOf(group); subject.Kind == queue.NodeGroup || p.optedIn(group) && restore {
 			subjects = append(subjects, subject)
 		}
 	}
 	return subjects, err
 }
 
-func nodeGroupSubject(cluster, name string) queue.Subject {
-	return queue.Subject{Kind: queue.NodeGroup, Cluster: cluster, NodeGroup: name}
+// steers reports whether a tag is one with which users steer nodemeta, rather than one of its own records.
+func steers(key string) bool {
+	return strings.HasPrefix(key, "nodemeta:") && key != ledger.Key && hinttag.FamilyOf(key) != hinttag.Note
 }
 
-// subjectOf resolves an Auto Scaling group to its node group, if it has one.
-// That way every trigger of a group takes the same lock.
-func subjectOf(group fleet.Group) queue.Subject {
-	if cluster, name, managed := group.NodeGroup(); managed {
-		return nodeGroupSubject(cluster, name)
-	}
-	return queue.Subject{Kind: queue.Group, Group: group.Name}
+func nodeGroupSubject(cluster, name string) queue.Subject {
+	return queue.Subject{Kind: queue.NodeGroup, Cluster: cluster, NodeGroup: name}
 }
 
 func (p *Propagator) optedIn(group fleet.Group) bool {
@@ -155,7 +154,20 @@ func (p *Propagator) updating(ctx context.Context, subject queue.Subject) (bool,
 	return updating || err != nil, err
 }
 
+// Observe makes PlanAll learn from the observations that the subjects carry. Each plan passes its own on to Apply.
+func (p *Propagator) Observe(subjects []queue.Subject) {
+	p.observed = map[string]*observation.Observation{}
+	for _, subject := range subjects {
+		p.observed[subject.Observed.Group] = subject.Observed
+	}
+}
+
+// Submit brings subjects up to date, as if each had come in a message. With a queue it leaves that to the function.
+func (p *Propagator) Submit(ctx context.Context, cause string, subjects []queue.Subject) (run.Outcome, error) {
+	return p.queue.Submit(ctx, cause, subjects, p.work)
+}
+
 // Apply brings a plan's subject up to date, reading it afresh. With a queue it leaves that to the function.
 func (p *Propagator) Apply(ctx context.Context, plan Plan) (run.Outcome, error) {
-	return p.queue.Submit(ctx, "", []queue.Subject{plan.subject}, p.work)
+	return p.Submit(ctx, "", []queue.Subject{plan.subject})
 }

@@ -24,8 +24,10 @@ type groupFacts struct {
 
 // planSubject reads and plans one node group or self-managed group.
 func (p *Propagator) planSubject(ctx context.Context, subject queue.Subject) Plan {
+	reading := inventory.NewReading(p.cloud)
 	if subject.Kind == queue.NodeGroup {
-		return p.planNodeGroups(ctx, subject.Cluster, []string{subject.NodeGroup})[0]
+		managed := slices.Collect(reading.NodeGroups(ctx, subject.Cluster, subject.NodeGroup))[0]
+		return p.planManaged(ctx, reading, subject, managed)
 	}
 	groups, err := p.cloud.Groups(ctx, subject.Group)
 	switch {
@@ -34,23 +36,29 @@ func (p *Propagator) planSubject(ctx context.Context, subject queue.Subject) Pla
 	case len(groups) == 0 || !p.optedIn(groups[0]):
 		return Plan{subject: subject}
 	}
-	return p.planGroups(ctx, inventory.NewReading(p.cloud), subject, fleet.NodeGroup{}, groups)
+	return p.planGroups(ctx, reading, subject, fleet.NodeGroup{}, groups)
 }
 
 // planNodeGroups gives a plan for each of a cluster's node groups, in the order of the names.
 func (p *Propagator) planNodeGroups(ctx context.Context, cluster string, names []string) (plans []Plan) {
 	reading := inventory.NewReading(p.cloud)
 	for managed := range reading.NodeGroups(ctx, cluster, names...) {
-		subject, n := nodeGroupSubject(cluster, managed.Name), managed.NodeGroup
-		plan := Plan{subject: subject, Err: managed.Err}
-		if managed.Err == nil && n.Name != "" {
-			plan = p.planGroups(ctx, reading, subject, n, managed.Groups)
-			groupToCome := len(managed.Groups) == 0 && n.Status != "CREATE_FAILED"
-			plan.waiting = n.Changing() || groupToCome
-		}
-		plans = append(plans, plan)
+		plans = append(plans, p.planManaged(ctx, reading, nodeGroupSubject(cluster, managed.Name), managed))
 	}
 	return plans
+}
+
+func (p *Propagator) planManaged(
+	ctx context.Context, reading *inventory.Reading, subject queue.Subject, managed inventory.Managed,
+) Plan {
+	n := managed.NodeGroup
+	if managed.Err != nil || n.Name == "" {
+		return Plan{subject: subject, Err: managed.Err}
+	}
+	plan := p.planGroups(ctx, reading, subject, n, managed.Groups)
+	groupToCome := len(managed.Groups) == 0 && n.Status != "CREATE_FAILED"
+	plan.waiting = n.Changing() || groupToCome
+	return plan
 }
 
 // planGroups reads, and then decides, for each Auto Scaling group of one subject.
@@ -66,7 +74,10 @@ func (p *Propagator) planGroups(
 		if err != nil {
 			return failedPlan(subject, err)
 		}
-		plan.Groups = append(plan.Groups, decide(subject, facts, p.settings))
+		if observed := p.observed[group.Name]; observed != nil {
+			plan.subject.Observed = observed
+		}
+		plan.Groups = append(plan.Groups, decide(plan.subject, facts, p.settings))
 	}
 	return plan
 }

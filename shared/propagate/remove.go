@@ -6,6 +6,7 @@ import (
 	"nodemeta/internal/blueprint"
 	"nodemeta/internal/run"
 	"nodemeta/shared/ledger"
+	"nodemeta/shared/queue"
 )
 
 // PlanRemoval plans to take every tag of ours off the groups in scope. It finds them by their ledger,
@@ -17,7 +18,7 @@ func (p *Propagator) PlanRemoval(ctx context.Context) ([]Plan, error) {
 		if !p.settings.Clusters.Match(group.Cluster()) {
 			continue
 		}
-		subject := subjectOf(group)
+		subject := queue.SubjectOf(group)
 		g := decideRemoval(subject, blueprint.Group{ASG: group})
 		plans = append(plans, Plan{subject: subject, Groups: []GroupPlan{g}})
 	}

@@ -38,7 +38,7 @@ func (p *Propagator) planPart(ctx context.Context, part queue.Subject, each func
 		groups, err := p.selfManaged(ctx)
 		reading := inventory.NewReading(p.cloud)
 		for _, group := range run.InTurn(groups, began, run.Groups) {
-			each(p.planGroups(ctx, reading, subjectOf(group), fleet.NodeGroup{}, []fleet.Group{group}))
+			each(p.planGroups(ctx, reading, queue.SubjectOf(group), fleet.NodeGroup{}, []fleet.Group{group}))
 		}
 		return err
 	}

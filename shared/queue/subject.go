@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"nodemeta/internal/observation"
 	"nodemeta/shared/finding"
+	"nodemeta/shared/fleet"
 )
 
 // Kind says which of a subject's names apply.
@@ -20,7 +22,7 @@ const (
 	SelfManaged Kind = "self-managed" // a sweep of the self-managed groups
 )
 
-// Subject is a message's body. It only names something: whoever takes it reads the live state.
+// Subject is a message's body. It names something, and whoever takes it reads the live state.
 type Subject struct {
 	Kind      Kind   `json:"kind"`
 	Cluster   string `json:"cluster,omitempty"`
@@ -35,6 +37,18 @@ type Subject struct {
 	Began int64 `json:"began,omitempty"`
 	// EndsSweep marks the last message of a sweep.
 	EndsSweep bool `json:"endsSweep,omitempty"`
+	// Observed is what a group's Nodes look like, for propagate to learn from. A release that does not know the field
+	// takes the message for an ordinary one about that group.
+	Observed *observation.Observation `json:"observed,omitempty"`
+}
+
+// SubjectOf is propagate's subject for an Auto Scaling group: its node group, if it has one.
+// That way every trigger of a group takes the same lock.
+func SubjectOf(group fleet.Group) Subject {
+	if cluster, name, managed := group.NodeGroup(); managed {
+		return Subject{Kind: NodeGroup, Cluster: cluster, NodeGroup: name}
+	}
+	return Subject{Kind: Group, Group: group.Name}
 }
 
 // formatVersion is that of a message's body.

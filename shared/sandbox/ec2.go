@@ -69,6 +69,20 @@ func (a *Account) versions(
 	return found, nil
 }
 
+// described fills in the version numbers from the versions, which may be all that was saved.
+func (t *Template) described() types.LaunchTemplate {
+	description := t.Description
+	for _, version := range t.Versions {
+		if aws.ToInt64(version.VersionNumber) > aws.ToInt64(description.LatestVersionNumber) {
+			description.LatestVersionNumber = version.VersionNumber
+		}
+		if aws.ToBool(version.DefaultVersion) {
+			description.DefaultVersionNumber = version.VersionNumber
+		}
+	}
+	return description
+}
+
 // selected hides a service's template from a call that does not ask for those, as an account may.
 func (t *Template) selected(selectors []string, includeManaged bool) (found []*types.LaunchTemplateVersion) {
 	for i := range t.Versions {
@@ -92,7 +106,10 @@ func (a *Account) DescribeLaunchTemplates(
 	return serve(ctx, a, "ec2:DescribeLaunchTemplates", func() (*ec2.DescribeLaunchTemplatesOutput, error) {
 		ids := in.LaunchTemplateIds
 		if len(ids) == 0 {
-			ids = sortedKeys(a.Templates)
+			ids = slices.DeleteFunc(sortedKeys(a.Templates), func(id string) bool {
+				name := aws.ToString(a.Templates[id].Description.LaunchTemplateName)
+				return len(in.LaunchTemplateNames) > 0 && !slices.Contains(in.LaunchTemplateNames, name)
+			})
 		}
 		ids, next, err := page(a, ids, in.NextToken, in.MaxResults, 200, 200)
 		out := &ec2.DescribeLaunchTemplatesOutput{NextToken: next}
@@ -100,7 +117,7 @@ func (a *Account) DescribeLaunchTemplates(
 			if a.Templates[id] == nil {
 				return nil, Fault("InvalidLaunchTemplateId.NotFound", "no such template")
 			}
-			out.LaunchTemplates = append(out.LaunchTemplates, a.Templates[id].Description)
+			out.LaunchTemplates = append(out.LaunchTemplates, a.Templates[id].described())
 		}
 		return out, err
 	})

@@ -28,6 +28,8 @@ type Settings struct {
 	Adopt             bool      `env:"NODEMETA_ADOPT" help:"Overwrite, and then own, someone else's hint that has another value."`
 	NodeLabelClusters glob.List `env:"NODEMETA_NODE_LABEL_CLUSTERS" placeholder:"GLOBS" help:"Clusters in which nodelabel acts."`
 	NodeLabelKeys     glob.List `env:"NODEMETA_NODE_LABEL_KEYS" default:"*" placeholder:"GLOBS" help:"Label and taint keys that may be declared for nodelabel (default: all)."`
+	LearnClusters     glob.List `env:"NODEMETA_LEARN_CLUSTERS" placeholder:"GLOBS" help:"Clusters in which the learn function acts."`
+	LearnLabels       glob.List `env:"NODEMETA_LEARN_LABELS" placeholder:"GLOBS" help:"Label keys to learn from Nodes even if no pod selects them."`
 	CallsPerSecond    Rate      `env:"NODEMETA_CALLS_PER_SECOND" default:"10" help:"Limit, and burst, for each AWS service."`
 
 	Wiring `kong:"-"`
@@ -36,6 +38,11 @@ type Settings struct {
 // LabelsNodesIn reports whether nodelabel acts in the cluster. propagate hints declarations in just those.
 func (s Settings) LabelsNodesIn(cluster string) bool {
 	return cluster != "" && s.NodeLabelClusters.Match(cluster)
+}
+
+// LearnsIn reports whether the learn function acts in the cluster.
+func (s Settings) LearnsIn(cluster string) bool {
+	return cluster != "" && s.LearnClusters.Match(cluster)
 }
 
 // Wiring connects a function to the rest of its stack.
@@ -49,6 +56,8 @@ type Wiring struct {
 
 	Monitoring Monitoring `env:"NODEMETA_MONITORING" default:"full"`
 	StackName  string     `env:"NODEMETA_STACK_NAME"` // the dimension of the functions' shared metric
+
+	PropagateQueueURL string `env:"NODEMETA_PROPAGATE_QUEUE_URL"` // where learn sends its observations
 }
 
 // Rate is a positive number of calls a second.

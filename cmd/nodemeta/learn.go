@@ -1,0 +1,45 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"nodemeta/internal/kubectl"
+	"nodemeta/internal/place"
+	"nodemeta/internal/proposal"
+	"nodemeta/internal/report"
+)
+
+// learnFlags are those of plan and apply.
+type learnFlags struct {
+	Learn      bool     `group:"Learning" help:"Correct the hints by the cluster's real Nodes."`
+	Filename   []string `group:"Learning" short:"f" placeholder:"FILE" sep:"none" help:"Read Nodes and pods from files, folders or -, and ask no cluster."`
+	Kubeconfig string   `group:"Learning" placeholder:"FILE" help:"The kubeconfig file, as in kubectl."`
+	Context    string   `group:"Learning" placeholder:"NAME" help:"The kubeconfig context, as in kubectl."`
+}
+
+// propose plans the hints, and learns first if that was asked for.
+func (f *learnFlags) propose(ctx context.Context, t *report.Terminal, where place.Place) (proposal.Proposal, error) {
+	progress := t.Bar("Reading clusters")
+	named := len(f.Filename) > 0 || f.Kubeconfig != "" || f.Context != ""
+	if !f.Learn {
+		if named {
+			return proposal.Proposal{}, errors.New("-f, --kubeconfig and --context say where to learn from, so add --learn")
+		}
+		return proposal.Hints(ctx, where, progress), nil
+	}
+	source := kubectl.Source{Files: f.Filename, Stdin: t.In, Kubeconfig: f.Kubeconfig, Context: f.Context}
+	if !named && where.Sandbox != nil {
+		// A saved or sample account has no live cluster, but may hold Nodes.
+		if len(where.Sandbox.Nodes) == 0 {
+			return proposal.Proposal{}, errors.New("the folder holds no Nodes: give them with -f, or a cluster with --context")
+		}
+		source.Files, source.Stdin = []string{"-"}, bytes.NewReader(bytes.Join(where.Sandbox.Nodes, []byte("\n")))
+	}
+	cluster, err := source.Open()
+	if err != nil {
+		return proposal.Proposal{}, err
+	}
+	return proposal.Learning(ctx, where, cluster, progress)
+}

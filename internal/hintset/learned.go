@@ -1,0 +1,191 @@
+package hintset
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"nodemeta/internal/forecast"
+	"nodemeta/internal/hinttag"
+	"nodemeta/internal/observation"
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/glob"
+	"nodemeta/shared/ledger"
+)
+
+// The tag nodemeta:learned is a group's memory of its real Nodes. It holds a digest for each key on which they
+// overruled the forecast. While the digest matches, the key's hint stays as it is, and so does its absence.
+// The digest covers the key, the instance types and what the configuration said about the key, so a change of
+// configuration forgets just what it outdates.
+
+// lesson is what Nodes have taught about one hint: its value, or that they lack it.
+type lesson struct {
+	value  string
+	absent bool
+}
+
+// Sighting explains a change that an observation makes.
+type Sighting struct {
+	Node     string
+	Forecast *string // the hint that the forecast gives, if any
+}
+
+// applyLearned corrects the forecast's hints by what the group remembers, and by a new observation if there is one.
+func (b *builder) applyLearned() {
+	note, noted := b.tags.Ours.Get(hinttag.LearnedKey)
+	digests, readable := hinttag.ReadDigests(note.Value)
+	if _, edited := b.tags.Others.Get(hinttag.LearnedKey); edited {
+		return
+	}
+	if noted && !readable { // it is from a newer release
+		b.set.Notes = append(b.set.Notes, note)
+		return
+	}
+	b.recall(digests)
+	// With a source missing, the digests that rest on it cannot be checked, so none is given up and none is added.
+	sourceMissing := slices.ContainsFunc(b.node.Unknown, func(u forecast.Unknown) bool { return u.Cause == forecast.Missing })
+	if !sourceMissing && describes(b.observed, b.group) {
+		b.observe()
+	}
+	b.fitLessons()
+
+	var taught hinttag.Digests
+	for _, key := range byImportance(b.lessons) {
+		taught = append(taught, b.digest(key))
+		delete(b.hints, key)
+		if l := b.lessons[key]; !l.absent {
+			tag := fleet.Tag{Key: key, Value: l.value}
+			b.hints[key] = Hint{Tag: tag, Source: forecast.FromNode, Unseen: hinttag.FamilyOf(key) == hinttag.Taint}
+		}
+	}
+	if sourceMissing {
+		taught = digests
+	}
+	b.addNote(hinttag.LearnedKey, taught)
+}
+
+func (b *builder) digest(key string) string {
+	return hinttag.Digest(key, strings.Join(b.group.TypeNames, ","), b.configured(key))
+}
+
+// ofOneVersion are the labels that EKS changes with each update of a node group.
+var ofOneVersion = glob.List{"eks.amazonaws.com/nodegroup-image", "eks.amazonaws.com/sourceLaunchTemplate*"}
+
+// configured is what the configuration says about a key, as text for its digest.
+func (b *builder) configured(key string) string {
+	family, name := hinttag.Split(key)
+	if hint, hinted := b.hints[key]; hinted && hint.Source != forecast.FromNode {
+		return "=" + hint.Value
+	}
+	if b.computedAtBoot(family, name) {
+		return "?"
+	}
+	if family == hinttag.Label && ofOneVersion.Match(name) {
+		return observation.BasisOf(b.group.ASG, b.group.NodeGroup)
+	}
+	return ""
+}
+
+func (b *builder) computedAtBoot(family hinttag.Family, name string) bool {
+	return slices.Contains(b.node.Unknown, forecast.Unknown{Family: family, Key: name, Cause: forecast.AtBoot})
+}
+
+// teachable is false where a hint tag on the node group, someone else's tag or a skip list has the last word.
+func (b *builder) teachable(key string) bool {
+	family, name := hinttag.Split(key)
+	_, theirs := b.tags.Others.Get(key)
+	fits := utf8.RuneCountInString(key) <= fleet.MaxKeyLength
+	stated := b.hints[key].Source == forecast.FromTag
+	return family.IsHint() && family != hinttag.Option && fits && !theirs && !stated && !b.policy.Skips(family, name)
+}
+
+// inPlay lists the keys that the group may have learned about: all that are hinted or wanted, and those that only
+// a Node can show to be absent.
+func (b *builder) inPlay() []string {
+	keys := slices.AppendSeq(b.tags.Ours.Keys(), maps.Keys(b.hints))
+	keys = append(keys, hinttag.Resource.Key(forecast.NvidiaGPU))
+	for _, unknown := range b.node.Unknown {
+		if unknown.Key != forecast.AnyKey {
+			keys = append(keys, unknown.Family.Key(unknown.Key))
+		}
+	}
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return !b.teachable(key) })
+}
+
+func (b *builder) recall(digests hinttag.Digests) {
+	for _, key := range b.inPlay() {
+		if slices.Contains(digests, b.digest(key)) {
+			tag, hinted := b.tags.Ours.Get(key)
+			b.lessons[key] = lesson{value: tag.Value, absent: !hinted}
+		}
+	}
+}
+
+// fitLessons gives up the learned hints that have no room, the least important first. The forecast's hints and the
+// copied tags keep theirs.
+func (b *builder) fitLessons() {
+	const ledgerAndNote = 2
+	room := ledger.Fill - ledgerAndNote - len(b.hints) - b.copies
+	for _, tag := range b.tags.Others {
+		if _, shared := b.hints[tag.Key]; !shared && !strings.HasPrefix(tag.Key, "aws:") {
+			room--
+		}
+	}
+	if b.hidesKeys(forecast.AtBoot) {
+		room-- // for the other note
+	}
+	for key, l := range b.lessons {
+		if _, hinted := b.hints[key]; hinted && l.absent {
+			room++
+		}
+	}
+	if room < 0 { // not even the note fits
+		clear(b.lessons)
+	}
+	for i, key := range byImportance(b.lessons) {
+		_, replaces := b.hints[key]
+		needsRoom := !replaces && !b.lessons[key].absent
+		switch {
+		case i >= hinttag.MaxDigests, needsRoom && room == 0:
+			delete(b.lessons, key)
+		case needsRoom:
+			room--
+		}
+	}
+}
+
+// byImportance orders keys as the ledger does, but a node's size comes first among its resources, and the rest of
+// those last: a node may advertise any number of them.
+func byImportance(lessons map[string]lesson) []string {
+	rank := func(key string) hinttag.Family {
+		family, name := hinttag.Split(key)
+		if family == hinttag.Resource && name != forecast.Storage && !slices.Contains(observation.Sized, name) {
+			return hinttag.Copied
+		}
+		return family
+	}
+	return slices.SortedFunc(maps.Keys(lessons), func(x, y string) int {
+		return cmp.Or(cmp.Compare(rank(x), rank(y)), cmp.Compare(x, y))
+	})
+}
+
+// missingDevices lists the devices that the machines have, and that their Nodes did not advertise.
+func (b *builder) missingDevices() (names []string) {
+	for _, key := range byImportance(b.lessons) {
+		if family, name := hinttag.Split(key); family == hinttag.Resource && b.lessons[key].absent && b.expectsDevice(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (b *builder) expectsDevice(name string) bool {
+	if name == forecast.NvidiaGPU {
+		return len(b.group.Types) > 0 && b.group.Types[0].NvidiaGPUs > 0
+	}
+	source := b.node.Resources[name].Source
+	return source == forecast.FromInstanceType || source == forecast.FromInterfaces
+}
