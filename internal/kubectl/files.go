@@ -153,8 +153,9 @@ func (f *files) add(file string, document json.RawMessage, inherited metav1.Type
 		}
 		return nil
 	}
-	if head.APIVersion == "" {
-		return nil
+	isWorkload := slices.ContainsFunc(Workloads, func(kind Kind) bool { return kind.Name == head.Kind })
+	if head.APIVersion == "" && isWorkload {
+		return fmt.Errorf("the %s %q has no apiVersion", head.Kind, head.Metadata.Name)
 	}
 	namespace := cmp.Or(head.Metadata.Namespace, f.namespace)
 	key := objectKey{head.GroupVersionKind().GroupKind(), namespace, head.Metadata.Name}

@@ -63,6 +63,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"standard input holds no Kubernetes object": stdin("a: b"),
 		"document 2":                       stdin("apiVersion: v1\nkind: Pod\n---\na: [\n"),
 		`read Pod "a" in standard input`:   stdin("apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: 3"),
+		"has no apiVersion":                stdin("kind: Pod"),
 		"open missing.yaml":                {Files: []string{"missing.yaml"}},
 		"drop --kubeconfig and --context":  {Files: []string{"-"}, Context: "prod"},
 		"no kubeconfig":                    {},

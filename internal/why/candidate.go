@@ -115,7 +115,12 @@ func nodeTaint(taint fleet.Taint, doubt string) fit.NodeTaint {
 // judge tries a pod on the imagined node and on every real one.
 func (c *candidate) judge(pod *fit.Pod, obstacles []Cause) Verdict {
 	t := trial{candidate: c, pod: pod}
+	zonal := slices.ContainsFunc(zoneLabels, pod.Selects) || pod.Selects(zoneIDLabel)
 	for i, node := range c.real {
+		if node.onlyZoneDiffers && !zonal {
+			t.onReal = append(t.onReal, t.onReal[i-1])
+			continue
+		}
 		t.onReal = append(t.onReal, pod.Try(node.Node))
 		if t.onReal[i].Distance() < t.onReal[t.best].Distance() {
 			t.best = i

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agext/levenshtein"
 	corev1 "k8s.io/api/core/v1"
 
 	"nodemeta/internal/autoscaler"
@@ -143,26 +144,37 @@ func (c *candidate) needsDescribeNodegroup(pod *fit.Pod) bool {
 	return pod.Try(c.tryable(autoscaler.Imagine(c.Group.Group, blind))).Certain()
 }
 
-// unmetLabels lists the values that the groups have for a label that none of them meets, to show up a typing error.
+// unmetLabels lists the values that the groups have for a label that none of them meets. The most alike come first,
+// to show up a typing error.
 func unmetLabels(pod *fit.Pod, verdicts []Verdict) (notes []string) {
 	for _, miss := range pod.Try(verdicts[0].group.real[0].Node) {
-		var values []string
-		unmet := miss.Kind == fit.Label && miss.Key != corev1.LabelHostname
-		for _, v := range verdicts {
-			for _, node := range v.group.real {
-				if !unmet {
-					break
-				}
-				_, unmet = pod.Try(node.Node).Like(miss)
-				if value, has := node.Labels[miss.Key]; has {
-					values = append(values, value)
-				}
-			}
+		if miss.Kind != fit.Label {
+			continue
 		}
-		slices.Sort(values)
-		if values = slices.Compact(values); unmet && len(values) > 1 {
+		values := valuesIfUnmet(pod, miss, verdicts)
+		asked := strings.Join(miss.Requirement.Values, ",")
+		slices.SortStableFunc(values, func(a, b string) int {
+			return levenshtein.Distance(asked, a, nil) - levenshtein.Distance(asked, b, nil)
+		})
+		if len(values) > 1 {
 			notes = append(notes, fmt.Sprintf("No group has %s. Their values are %s.", wanted(miss), list(values)))
 		}
 	}
 	return notes
+}
+
+// valuesIfUnmet is empty if any real node meets the requirement.
+func valuesIfUnmet(pod *fit.Pod, miss fit.Miss, verdicts []Verdict) (values []string) {
+	for _, v := range verdicts {
+		for _, node := range v.group.real {
+			if _, missed := pod.Try(node.Node).Like(miss); !missed {
+				return nil
+			}
+			if value, has := node.Labels[miss.Key]; has {
+				values = append(values, value)
+			}
+		}
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
 }

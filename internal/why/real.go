@@ -19,6 +19,7 @@ import (
 type realNode struct {
 	*fit.Node
 	instanceType, zone string
+	onlyZoneDiffers    bool // from the node before it, so that most pods need not be tried again
 }
 
 const (
@@ -58,11 +59,13 @@ func (c *candidate) realNodes() (nodes []realNode) {
 			m.size = &c.Types[i]
 		}
 		m.facts = m.forecastResources()
-		for _, zone := range zones {
+		for j, zone := range zones {
 			node := fit.Node{
 				Labels: m.labels(zone), LabelDoubt: m.labelDoubt, Taints: taints, Allocatable: m.allocatable,
 			}
-			nodes = append(nodes, realNode{node.With(c.daemonSets), name, zone})
+			next := realNode{Node: node.With(c.daemonSets), instanceType: name, zone: zone}
+			next.onlyZoneDiffers = j > 0 && next.SameDaemonSetShare(nodes[len(nodes)-1].Node)
+			nodes = append(nodes, next)
 		}
 	}
 	return nodes

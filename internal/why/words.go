@@ -11,11 +11,13 @@ import (
 	"nodemeta/internal/why/fit"
 )
 
-// wanted writes a requirement as kubectl's selectors do.
+// wanted writes what the pod needs, much as kubectl's selectors do.
 func wanted(miss fit.Miss) string {
 	r := miss.Requirement
 	values := strings.Join(r.Values, ",")
 	switch {
+	case miss.Kind == fit.Resource:
+		return requested(miss)
 	case r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1:
 		return r.Key + "=" + values
 	case r.Operator == corev1.NodeSelectorOpNotIn && len(r.Values) == 1:

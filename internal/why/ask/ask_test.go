@@ -39,7 +39,7 @@ func TestWhichPodsAreAnswered(t *testing.T) {
 	w.autoscaler("v1.35.2")
 	w.workload("DaemonSet", "agent", "")
 	w.workload("Deployment", "web", "")
-	w.workload("Deployment", "new", "")
+	w.workload("Deployment", "new", requests(""))
 	w.replica("web-1", "ReplicaSet", "web-5d9", "")
 	w.replica("web-2", "ReplicaSet", "web-5d9", "")
 	w.replica("web-3", "ReplicaSet", "web-5d9", "nodeName: n1")
@@ -62,6 +62,13 @@ func TestWhichPodsAreAnswered(t *testing.T) {
 		w.options.Name = name
 		testbed.Equal(t, name, []string{want}, subjects(w.ask()))
 	}
+}
+
+func TestAMisindentedTemplateIsRefused(t *testing.T) {
+	w := empty(t)
+	w.add("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {%s}}}", requests(""))
+	_, err := w.try()
+	testbed.Contains(t, fmt.Sprint(err), `"default/web" has no containers`)
 }
 
 func TestOnlyATemplateGetsWhatAdmissionAdds(t *testing.T) {

@@ -80,6 +80,14 @@ func (in *inquiry) readPods(ctx context.Context) (err error) {
 		}
 	default:
 		pods, err = in.inFiles(ctx)
+		if len(pods) == 0 {
+			in.note("Nothing was judged: the files hold no waiting pod, and no workload of Kubernetes's own kinds.")
+		}
+	}
+	for _, pod := range pods {
+		if pod.Template && len(pod.Spec.Containers) == 0 { // it would seem to fit everywhere
+			return fmt.Errorf("%q has no containers: check the indentation of its spec", pod.Namespace+"/"+pod.Name)
+		}
 	}
 	in.question.Pods = pods
 	return err

@@ -170,6 +170,14 @@ func TestVerdicts(t *testing.T) {
 			pod: requests("cpu: 1"), want: "wakes yes",
 			setUp: func(w *world) { w.workload("DaemonSet", "d", "nodeSelector: {team: b}, "+requests("cpu: 1")) },
 		},
+		"a DaemonSet of one zone": {
+			pod: requests("cpu: 1"), want: "wakes unknown resource:cpu", says: "eu-west-1b",
+			setUp: func(w *world) {
+				w.Groups["pool"].AvailabilityZones = []string{"eu-west-1a", "eu-west-1b"}
+				const inB = "nodeSelector: {topology.kubernetes.io/zone: eu-west-1b}, "
+				w.workload("DaemonSet", "d", inB+requests("cpu: 1"))
+			},
+		},
 		"only a later type": {
 			pod: requests("cpu: 3"), setUp: func(w *world) { w.group("pool", nil, "m5.large", "m5.xlarge") },
 			want: "sleeps unknown resource:cpu", says: "only the first, m5.large",

@@ -3,6 +3,7 @@
 package fit
 
 import (
+	"maps"
 	"math"
 
 	corev1 "k8s.io/api/core/v1"
@@ -87,6 +88,9 @@ func (n *Node) Free(name string) Amount {
 
 // Taken is what the DaemonSets that certainly run on the node take of a resource.
 func (n *Node) Taken(name string) int64 { return n.taken[name].Least }
+
+// SameDaemonSetShare reports whether DaemonSets take as much of this node as of the other.
+func (n *Node) SameDaemonSetShare(other *Node) bool { return maps.Equal(n.taken, other.taken) }
 
 func (n *Node) labelDoubt(key string) string {
 	if _, has := n.Labels[key]; has || n.LabelDoubt == nil {

@@ -14,6 +14,7 @@ import (
 // Pod is what a pod needs of a node.
 type Pod struct {
 	selectors   []selector
+	selected    []string // the keys in them
 	tolerations []corev1.Toleration
 	requests    []request // by name, with the pod's own slot among them
 }
@@ -72,6 +73,9 @@ func In(key string, values ...string) corev1.NodeSelectorRequirement {
 func (p *Pod) require(miss Miss, nodes corev1.NodeSelector) {
 	compile := func(expression corev1.NodeSelectorRequirement, alone corev1.NodeSelectorTerm) requirement {
 		miss.Key, miss.Requirement = expression.Key, expression
+		if !p.Selects(miss.Key) {
+			p.selected = append(p.selected, miss.Key)
+		}
 		only := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{alone}}
 		return requirement{miss, nodeaffinity.NewLazyErrorNodeSelector(only)}
 	}
@@ -97,17 +101,14 @@ func (p *Pod) require(miss Miss, nodes corev1.NodeSelector) {
 
 // Needs lists the keys of the labels that the pod selects on, and the names of the resources that it requests.
 func (p *Pod) Needs() (labels, resources []string) {
-	for _, terms := range p.selectors {
-		for _, r := range slices.Concat(terms...) {
-			labels = append(labels, r.miss.Key)
-		}
-	}
 	for _, request := range p.requests {
 		resources = append(resources, request.name)
 	}
-	slices.Sort(labels)
-	return slices.Compact(labels), resources
+	return p.selected, resources
 }
+
+// Selects reports whether the pod, or a volume of its, selects on a label.
+func (p *Pod) Selects(key string) bool { return slices.Contains(p.selected, key) }
 
 // Try lists what keeps the pod off a node.
 func (p *Pod) Try(node *Node) Misses { return p.TryLike(node, node) }

@@ -1,0 +1,126 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"nodemeta/internal/testbed"
+)
+
+const whyObjects = `
+{apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: shop}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: app, namespace: shop}
+spec:
+  nodeSelector: {team: shop}
+  containers: [{name: c, image: c, resources: {limits: {cpu: 500m}}}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: placed, namespace: shop}
+spec: {nodeName: somewhere, containers: [{name: c, image: c}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: big, namespace: shop}
+spec:
+  selector: {matchLabels: {app: big}}
+  template:
+    metadata: {labels: {app: big}}
+    spec: {containers: [{name: c, image: c, resources: {limits: {cpu: 1500m}}}]}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: agent, namespace: kube-system}
+spec:
+  selector: {matchLabels: {app: agent}}
+  template:
+    metadata: {labels: {app: agent}}
+    spec: {containers: [{name: c, image: c, resources: {limits: {cpu: 600m}}}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: autoscaler, namespace: kube-system}
+spec:
+  selector: {matchLabels: {app: autoscaler}}
+  template:
+    metadata: {labels: {app: autoscaler}}
+    spec:
+      containers:
+        - name: c
+          image: example.com/cluster-autoscaler:v1.23.1
+          args: [--node-group-auto-discovery=asg:tag=kubernetes.io/cluster/prod]
+`
+
+// whyKubeconfig signs in as aws eks update-kubeconfig would have it. Only the exec arguments name the cluster.
+const whyKubeconfig = `
+current-context: viewer
+clusters: [{name: mine, cluster: {server: %q, certificate-authority: %q}}]
+contexts:
+  - {name: viewer, context: {cluster: mine, user: aws, namespace: shop}}
+  - {name: stranger, context: {cluster: mine, user: stranger}}
+users:
+  - {name: stranger, user: {token: wrong}}
+  - name: aws
+    user:
+      exec:
+        apiVersion: client.authentication.k8s.io/v1beta1
+        command: aws
+        args: [eks, get-token, --cluster-name, prod, --output, json]
+`
+
+func TestWhyAsksARealAPIServer(t *testing.T) {
+	t.Parallel()
+	a, folder := newAccount(t), t.TempDir()
+	a.addNodeGroup("0", "--labels team=shop --instance-types m5.large")
+	a.aws("eks create-cluster --name other --resources-vpc-config {} --role-arn arn:aws:iam::123456789012:role/eks")
+	connection := startCluster(t, a)
+	after := func(flag string) string { return connection[slices.Index(connection, flag)+1] }
+	kubectl := func(line string) {
+		t.Helper()
+		run(t, a.env, 0, "kubectl", slices.Concat(connection, []string{"--token=admin"}, strings.Fields(line))...)
+	}
+	kubeconfig := fmt.Sprintf(whyKubeconfig, after("--server"), after("--certificate-authority"))
+	env := append(slices.Clone(a.env), "KUBECONFIG="+write(t, folder, "config", kubeconfig))
+	why := func(code int, line string) string {
+		t.Helper()
+		out, errOut := run(t, env, code, filepath.Join(built, "nodemeta"), strings.Fields("why "+line)...)
+		return out + errOut
+	}
+	kubectl("apply -f " + write(t, folder, "objects.yaml", whyObjects))
+
+	testbed.Contains(t, why(2, "--context stranger"), "refused the context's credentials")
+	testbed.Contains(t, why(2, ""), "pods is forbidden")
+
+	kubectl("-n shop create role pods --verb get,list --resource pods")
+	kubectl("-n shop create rolebinding pods --role pods --group nodemeta")
+	testbed.Contains(t, why(1, "--autoscaler-version 1.34"),
+		"so this is only shop", "shop/app would fit prod/web", "may not list daemonsets", "may not list deployments")
+
+	manual, err := os.ReadFile("../docs/why.md")
+	must(t, err)
+	role := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(manual)[1]
+	kubectl("apply -f " + write(t, folder, "role.yaml", string(role)))
+	kubectl("create clusterrolebinding why --clusterrole nodemeta-why --group nodemeta")
+	stuck := why(1, "")
+	testbed.Contains(t, stuck, "shop/app would fit prod/web", "label team=shop", "Fix: nodemeta apply --clusters prod")
+	if strings.Contains(stuck, "may not list") || strings.Contains(stuck, "placed") {
+		t.Errorf("the manual's role is not enough, or a pod with a node was taken:\n%s", stuck)
+	}
+	testbed.Contains(t, why(1, "deployment/big"), "fits no group", "after 600m for DaemonSets")
+	testbed.Contains(t, why(2, "app -n default"), `not found in the namespace "default"`)
+
+	a.nodemeta(0, "apply --clusters prod --yes")
+	testbed.Contains(t, why(0, "app"), "shop/app wakes prod/web, and fits there.")
+}
