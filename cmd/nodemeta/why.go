@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -16,11 +17,11 @@ import (
 )
 
 type whyCommand struct {
-	Name string `arg:"" optional:"" help:"A pod, or deployment/NAME, job/NAME and the like (default: every pod that waits for a node)."`
+	Name []string `arg:"" optional:"" help:"A pod, or deployment/NAME, job/NAME and the like (default: every pod that waits for a node)."`
 
 	Namespace     string   `short:"n" placeholder:"NAME" xor:"namespace" help:"As in kubectl. With no name, the default is all namespaces."`
 	AllNamespaces bool     `short:"A" hidden:"" xor:"namespace" help:"Users of kubectl type it. It is the default."`
-	Filename      []string `short:"f" placeholder:"FILE|DIR|-" help:"Saved objects or manifests, in place of the cluster."`
+	Filename      []string `short:"f" placeholder:"FILE" help:"Saved objects or manifests, in place of the cluster: a file, a folder, or - for standard input."`
 	Context       string   `placeholder:"NAME" help:"The kubeconfig context."`
 	Kubeconfig    string   `placeholder:"FILE" help:"The kubeconfig."`
 	Cluster       string   `placeholder:"NAME" help:"The EKS cluster (default: the context's, or the only one)."`
@@ -35,7 +36,9 @@ type whyCommand struct {
 }
 
 func (*whyCommand) Help() string {
-	return `Tries the pod on the node that Cluster Autoscaler imagines for each group, and on the one that would really come. It writes nothing, and needs no stack. Exits with 1 if a pod has no group that wakes for it and that it may fit.
+	return `Tries the pod on the node that Cluster Autoscaler imagines for each group, and on the one that would
+really come. It writes nothing, and needs no stack.
+Exits with 1 if a pod has no group that wakes for it and that it may fit.
 
 Examples:
 
@@ -46,6 +49,9 @@ Examples:
 }
 
 func (c *whyCommand) Run(ctx context.Context, t *report.Terminal) error {
+	if len(c.Name) > 2 { // two words are a kind and a name, as in kubectl
+		return errors.New("give one pod or workload, or none for all that wait")
+	}
 	source, err := c.source(t).Open()
 	if err != nil {
 		return err
@@ -55,7 +61,7 @@ func (c *whyCommand) Run(ctx context.Context, t *report.Terminal) error {
 	}
 	open := func() (place.Place, error) { return c.open(ctx, c.Settings, c.Stack) }
 	result, err := ask.Why(ctx, source, open, ask.Options{
-		Name: c.Name, Namespace: c.Namespace, Cluster: c.Cluster,
+		Name: strings.Join(c.Name, "/"), Namespace: c.Namespace, Cluster: c.Cluster,
 		AutoscalerVersion: c.AutoscalerVersion, NoDescribeNodegroup: c.NoDescribeNodegroup,
 		ApplyFlags: c.applyFlags(), Progress: t.Bar("Reading groups"),
 	})

@@ -102,7 +102,8 @@ func (f *files) read(name string, in io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
 	}
-	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)) // documents are split only at \n
+	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(lines), 4096)
 	for number := 1; ; number++ {
 		var document json.RawMessage
 		err := decoder.Decode(&document)
@@ -119,7 +120,7 @@ func (f *files) read(name string, in io.Reader) error {
 }
 
 // add files an object, or the items of a list. Those of a typed list may leave out their type, and take the list's.
-// What has no kind is no Kubernetes object, and is passed over.
+// What does not look like a Kubernetes object is passed over.
 func (f *files) add(file string, document json.RawMessage, inherited metav1.TypeMeta) error {
 	var head struct {
 		metav1.TypeMeta `json:",inline"`
@@ -138,11 +139,11 @@ func (f *files) add(file string, document json.RawMessage, inherited metav1.Type
 		head.Kind = "List"
 		err = kubejson.Unmarshal(document, &head.Items)
 	}
-	if head.Kind == "" {
+	if head.Kind == "" && (head.APIVersion == "" || head.Metadata.Name == "") {
 		return nil
 	}
-	if err != nil {
-		return err
+	if err := cmp.Or(err, checkType(head.TypeMeta)); err != nil {
+		return fmt.Errorf("the object %q: %w", head.Metadata.Name, err)
 	}
 	f.documents++
 	if itemKind, isList := strings.CutSuffix(head.Kind, "List"); isList {
@@ -152,10 +153,6 @@ func (f *files) add(file string, document json.RawMessage, inherited metav1.Type
 			}
 		}
 		return nil
-	}
-	isWorkload := slices.ContainsFunc(Workloads, func(kind Kind) bool { return kind.Name == head.Kind })
-	if head.APIVersion == "" && isWorkload {
-		return fmt.Errorf("the %s %q has no apiVersion", head.Kind, head.Metadata.Name)
 	}
 	namespace := cmp.Or(head.Metadata.Namespace, f.namespace)
 	key := objectKey{head.GroupVersionKind().GroupKind(), namespace, head.Metadata.Name}

@@ -2,8 +2,12 @@ package kubectl
 
 import (
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Kind is a kind of object. All that are read here are at version v1.
@@ -42,6 +46,23 @@ func (k Kind) Resource() string {
 		return k.String() + "es"
 	}
 	return k.String() + "s"
+}
+
+var kindForm = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
+
+// checkType refuses a slip that would make a workload pass for some other kind of object, which is not read.
+func checkType(given metav1.TypeMeta) error {
+	if !kindForm.MatchString(given.Kind) {
+		return fmt.Errorf("%q is not a kind", given.Kind)
+	}
+	isCustom := strings.Contains(given.GroupVersionKind().Group, ".")
+	for _, kind := range Workloads {
+		right := metav1.TypeMeta{Kind: kind.Name, APIVersion: path.Join(kind.group, "v1")}
+		if strings.EqualFold(given.Kind, kind.Name) && !isCustom && given != right {
+			return fmt.Errorf("it needs kind: %s and apiVersion: %s", right.Kind, right.APIVersion)
+		}
+	}
+	return nil
 }
 
 // ParseWorkload reads NAME, which is a pod's, or KIND/NAME. The kind may be plural, short, or followed by its group.

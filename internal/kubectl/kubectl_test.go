@@ -41,6 +41,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"documents":       documents,
 		"CRLF and a BOM":  "\ufeff" + strings.ReplaceAll(documents, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(documents, "\n", "\r"),
 		"UTF-16":          utf16,
 		"a stream":        a + "\n" + b,
 		"an array":        "[" + a + "," + b + "]",
@@ -61,13 +62,15 @@ func TestBadInputIsNamed(t *testing.T) {
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 	for want, source := range map[string]Source{
 		"standard input holds no Kubernetes object": stdin("a: b"),
-		"document 2":                       stdin("apiVersion: v1\nkind: Pod\n---\na: [\n"),
-		`read Pod "a" in standard input`:   stdin("apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: 3"),
-		"has no apiVersion":                stdin("kind: Pod"),
-		"open missing.yaml":                {Files: []string{"missing.yaml"}},
-		"drop --kubeconfig and --context":  {Files: []string{"-"}, Context: "prod"},
-		"no kubeconfig":                    {},
-		`kubeconfig "gone" does not exist`: {Kubeconfig: "gone"},
+		"document 2":                         stdin("apiVersion: v1\nkind: Pod\n---\na: [\n"),
+		`read Pod "a" in standard input`:     stdin("apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: 3"),
+		"needs kind: Pod and apiVersion: v1": stdin("apiVersion: v1\nkind: pod"),
+		"apiVersion: apps/v1":                stdin("apiVersion: v1\nkind: Deployment"),
+		`"a": "" is not a kind`:              stdin("apiVersion: v1\nmetadata: {name: a}"),
+		"open missing.yaml":                  {Files: []string{"missing.yaml"}},
+		"drop --kubeconfig and --context":    {Files: []string{"-"}, Context: "prod"},
+		"no kubeconfig":                      {},
+		`kubeconfig "gone" does not exist`:   {Kubeconfig: "gone"},
 	} {
 		_, err := podNames(t, source)
 		testbed.Contains(t, fmt.Sprint(err), want)

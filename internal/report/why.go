@@ -112,7 +112,7 @@ func asleep(v why.Verdict) string {
 	return "the autoscaler will not wake it"
 }
 
-// causes puts each fix once, after all that it cures.
+// causes puts each fix once, after all that it cures. A line that several of those share is said once.
 func (t *Terminal) causes(causes []why.Cause) {
 	var told []string
 	for _, cause := range causes {
@@ -120,9 +120,13 @@ func (t *Terminal) causes(causes []why.Cause) {
 			continue
 		}
 		told = append(told, cause.Fix)
+		said := map[string]bool{}
 		for _, cured := range causes {
-			if cured.Fix == cause.Fix {
-				t.Printf("  %s\n", Indent(cured.Message, "  "))
+			for line := range strings.SplitSeq(cured.Message, "\n") {
+				if cured.Fix == cause.Fix && !said[line] {
+					said[line] = true
+					t.Printf("  %s\n", finding.Plain(line))
+				}
 			}
 		}
 		t.Printf("  %s %s\n", t.Paint(text.Bold, "Fix:"), Indent(cause.Fix, "       "))

@@ -71,18 +71,21 @@ func (t trial) inDoubt(miss fit.Miss) Cause {
 	cause.Message += "\n" + miss.Doubt
 
 	imagined, missed := t.onImagined.Like(miss)
-	switch {
-	case missed && imagined.Doubt == "":
+	blocks := missed && imagined.Doubt == ""
+	if blocks {
 		cause.Message += "\n" + t.belief(imagined)
-		if t.copied != nil || t.applyCures(imagined) {
-			cause.Fix = t.correct(imagined)
-		} else if blamed := t.blamedTag(imagined); blamed != "" {
-			cause.Fix = "If the tag " + blamed + " is wrong, correct it where it is managed. It is not nodemeta's."
-		}
+	}
+	switch {
+	case blocks && (t.copied != nil || t.applyCures(imagined)):
+		cause.Fix = t.correct(imagined)
+	case blocks && t.blamedTag(imagined) != "":
+		cause.Fix = "If the tag " + t.blamedTag(imagined) + " is wrong, correct it. It is not nodemeta's."
 	case miss.Doubt == noNvidiaDriver:
 		cause.Fix = "Give the group an NVIDIA AMI, unless the GPU operator installs the driver."
-	case miss.Doubt == sourceMissing || miss.Doubt == typesUnknown:
-		cause.Fix = "nodemeta plan names what is missing. A live Node of the group would settle it too."
+	case miss.Doubt == sourceMissing || miss.Doubt == typesUnknown && t.TypesGap.Open():
+		cause.Fix = "Save or restore what is missing, and ask again."
+	case miss.Doubt == typesUnknown:
+		cause.Fix = "Ask again while the group has a node, or list its instance types by name."
 	case t.copied != nil:
 		cause.Fix = "Compare the Node " + t.copied.Name + " with the group's configuration."
 	}

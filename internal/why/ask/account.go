@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 	"nodemeta/internal/blueprint"
 	"nodemeta/internal/inventory"
+	"nodemeta/internal/kube"
 	"nodemeta/internal/place"
 	"nodemeta/internal/why"
 	"nodemeta/shared/cloud"
@@ -55,7 +55,7 @@ func (r accountReader) read(ctx context.Context) error {
 	}
 	nodes := map[string]*corev1.Node{} // by instance. The autoscaler, too, takes a Node's word for that.
 	for _, node := range r.nodes {
-		nodes[path.Base(node.Spec.ProviderID)] = node
+		nodes[kube.ClaimedInstance(node)] = node
 	}
 	for _, described := range groups {
 		group := why.Group{Group: described}
@@ -65,7 +65,7 @@ func (r accountReader) read(ctx context.Context) error {
 			}
 		}
 		for _, missing := range described.Unsaved() {
-			r.note(missing.Error())
+			r.unsaved(missing)
 		}
 		q.Groups = append(q.Groups, group)
 	}
@@ -106,7 +106,8 @@ func (r accountReader) chooseCluster(ctx context.Context) (string, error) {
 	case 1:
 		return names[0], nil
 	}
-	return "", fmt.Errorf("say which cluster with --cluster: %s has %s", r.question.Region, finding.QuoteSome(names, 10))
+	some := finding.QuoteSome(names, 10)
+	return "", fmt.Errorf("say which cluster with --cluster: %s has %s", r.question.Region, some)
 }
 
 func (r accountReader) clusterVersion(ctx context.Context) (string, error) {
@@ -163,10 +164,15 @@ func (r accountReader) listGroups(ctx context.Context) ([]fleet.Group, error) {
 // unlessUnsaved turns what a saved folder lacks into a note.
 func (r accountReader) unlessUnsaved(err error) error {
 	if errors.Is(err, cloud.ErrNotSaved) {
-		r.note(err.Error())
+		r.unsaved(err)
 		return nil
 	}
 	return err
+}
+
+func (r accountReader) unsaved(missing error) {
+	r.warn("The saved folder lacks things that the answers depend on. The last lines say how to save them.")
+	r.note(missing.Error())
 }
 
 func (r accountReader) describe(ctx context.Context, asgs []fleet.Group) (groups []blueprint.Group, err error) {

@@ -95,7 +95,11 @@ func (in *inquiry) note(text string) {
 	}
 }
 
-func (in *inquiry) warn(text string) { in.result.Warnings = append(in.result.Warnings, text) }
+func (in *inquiry) warn(text string) {
+	if !slices.Contains(in.result.Warnings, text) {
+		in.result.Warnings = append(in.result.Warnings, text)
+	}
+}
 
 // list reads all objects of a kind. If the user may not, it notes what follows from that, and listed is false.
 func list[T any](ctx context.Context, in *inquiry, q kubectl.Query, without string) (all []T, listed bool, err error) {

@@ -197,7 +197,7 @@ func TestWhatALiveClusterDoesNotShowIsSaid(t *testing.T) {
 	}{
 		"only pods may be listed": {
 			map[string]string{}, "wakes yes",
-			[]string{"list daemonsets", "list nodes", "list deployments", "list persistentvolumeclaims", "version 1.30 is"},
+			[]string{"list daemonsets", "list nodes", "list deployments", "list persistentvolume", "version 1.30 is"},
 		},
 		"Karpenter alone": {
 			map[string]string{"deployments": `{"metadata": {"name": "karpenter"}}`}, "wakes yes",

@@ -75,7 +75,9 @@ func isKarpenter(container corev1.Container) bool {
 func (in *inquiry) readScalers(ctx context.Context) error {
 	query := kubectl.Query{Kind: kubectl.Deployment}
 	all, listed, err := list[workload](ctx, in, query, "it is not known whether Cluster Autoscaler runs, or how")
-	karpenter := slices.ContainsFunc(in.nodes, func(n *corev1.Node) bool { return n.Labels["karpenter.sh/nodepool"] != "" })
+	karpenter := slices.ContainsFunc(in.nodes, func(node *corev1.Node) bool {
+		return node.Labels["karpenter.sh/nodepool"] != ""
+	})
 	for _, deployment := range all {
 		name, containers := deployment.Namespace+"/"+deployment.Name, deployment.Spec.Template.Spec.Containers
 		karpenter = karpenter || slices.ContainsFunc(containers, isKarpenter) || deployment.Name == "karpenter"
