@@ -146,7 +146,7 @@ func (f *files) add(file string, document json.RawMessage, inherited metav1.Type
 		return fmt.Errorf("the object %q: %w", head.Metadata.Name, err)
 	}
 	f.documents++
-	if itemKind, isList := strings.CutSuffix(head.Kind, "List"); isList {
+	if itemKind, isList := strings.CutSuffix(head.Kind, "List"); isList || head.Items != nil {
 		for _, item := range head.Items {
 			if err := f.add(file, item, metav1.TypeMeta{Kind: itemKind, APIVersion: head.APIVersion}); err != nil {
 				return err

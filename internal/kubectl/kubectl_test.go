@@ -47,6 +47,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"an array":        "[" + a + "," + b + "]",
 		"a list":          `{"apiVersion": "v1", "kind": "List", "items": [` + a + "," + b + `]}`,
 		"a typed list":    `{"apiVersion": "v1", "kind": "PodList", "items": [{"metadata": {"name": "a"}},` + b + `]}`,
+		"any with items":  `{"apiVersion": "v1", "kind": "list", "items": [` + a + "," + b + `]}`,
 		"one saved twice": a + b + a,
 		"another group's": a + b + `{"apiVersion": "example.com/v1", "kind": "Pod", "metadata": {"name": "c"}}`,
 	} {
