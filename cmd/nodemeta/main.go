@@ -24,6 +24,7 @@ type commands struct {
 	Plan    planCommand    `cmd:"" help:"Show which Cluster Autoscaler hints would change."`
 	Apply   applyCommand   `cmd:"" help:"Write the hints now."`
 	Scan    scanCommand    `cmd:"" help:"Find launches that fail over instance metadata tags."`
+	Audit   auditCommand   `cmd:"" help:"Judge every node group in many accounts and regions."`
 	Lint    lintCommand    `cmd:"" help:"Find refused labels, taints and tags in files before they are deployed."`
 	Key     keyCommand     `cmd:"" help:"Show which layers refuse one label, taint or tag key."`
 	Replay  replayCommand  `cmd:"" help:"Show what the functions do with events."`

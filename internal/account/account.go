@@ -63,6 +63,13 @@ func Sandboxed(a *sandbox.Account) Account {
 	}
 }
 
+// Unlimited is Sandboxed with no rate limits, since memory has no quota.
+func Unlimited(a *sandbox.Account) Account {
+	opened := Sandboxed(a)
+	opened.unlimited = true
+	return opened
+}
+
 // Cloud is a client with rate limits of its own.
 func (a Account) Cloud(s settings.Settings) *cloud.Client {
 	if a.unlimited {

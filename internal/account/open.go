@@ -8,11 +8,15 @@ import (
 	"os"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/sandbox"
 )
+
+// ErrNoRegion says that neither the choice nor the environment names a region.
+var ErrNoRegion = errors.New("no AWS region: give --region, or set AWS_REGION")
 
 // Choice is the account that a user of the CLI asked for. The zero value is the one that the AWS SDK finds.
 type Choice struct {
@@ -34,9 +38,7 @@ func (c Choice) Open(ctx context.Context) (Account, error) {
 		return Account{}, err
 	}
 	loaded.Region = cmp.Or(c.Region, loaded.Region)
-	opened := Sandboxed(loaded)
-	opened.unlimited = true // memory has no quota
-	return opened, nil
+	return Unlimited(loaded), nil
 }
 
 func (c Choice) load() (*sandbox.Account, error) {
@@ -56,7 +58,8 @@ func (c Choice) load() (*sandbox.Account, error) {
 	return saved, nil
 }
 
-// signIn makes one call. It learns the account's id, and gives bad credentials one message rather than one a read.
+// signIn makes one call. It learns the account's id and partition, and gives bad credentials one message rather
+// than one a read.
 func signIn(ctx context.Context, profile, region string) (Account, error) {
 	cfg, err := cloud.Config(ctx, profile, region)
 	if err != nil {
@@ -67,7 +70,7 @@ func signIn(ctx context.Context, profile, region string) (Account, error) {
 			"--sandbox and --from need none.\n(the last source tried said: %w)", rootCause(err))
 	}
 	if cfg.Region == "" {
-		return Account{}, errors.New("no AWS region: give --region, or set AWS_REGION")
+		return Account{}, ErrNoRegion
 	}
 	caller, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {
@@ -76,6 +79,9 @@ func signIn(ctx context.Context, profile, region string) (Account, error) {
 	}
 	live := Live(cfg)
 	live.Identity.ID = aws.ToString(caller.Account)
+	if callerARN, err := arn.Parse(aws.ToString(caller.Arn)); err == nil {
+		live.Identity.Partition = callerARN.Partition
+	}
 	return live, nil
 }
 

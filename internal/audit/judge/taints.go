@@ -1,0 +1,94 @@
+package judge
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"nodemeta/internal/autoscaler"
+	"nodemeta/internal/forecast"
+	"nodemeta/internal/hintset"
+	"nodemeta/internal/hinttag"
+	"nodemeta/internal/rules"
+	"nodemeta/shared/fleet"
+)
+
+func (h *hearing) compareTaints(imagined autoscaler.Node) (facts []Fact) {
+	setup := autoscaler.Setup{Version: h.Autoscaler}
+	onReal, onImagined := map[string][]fleet.Taint{}, map[string][]fleet.Taint{}
+	sources := map[string]forecast.Source{}
+	for _, taint := range h.hints.Node.Taints {
+		if !hintset.BootTaints.Match(taint.Key) { // a ready node has lost those
+			onReal[taint.Key] = append(onReal[taint.Key], taint.Taint)
+			sources[taint.Key] = cmp.Or(sources[taint.Key], taint.Source)
+		}
+	}
+	for _, taint := range imagined.Taints {
+		onImagined[taint.Key] = append(onImagined[taint.Key], taint)
+	}
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(onReal)), maps.Keys(onImagined))
+	for _, key := range h.keysOf(hinttag.Taint, keys) {
+		if setup.IgnoresTaint(key) {
+			continue
+		}
+		f := newFact(hinttag.Taint, key)
+		f.Real, f.Source, f.Imagined = taintValues(onReal[key]), sources[key], taintValues(onImagined[key])
+		f.Match = h.matchTaint(f, onReal[key], onImagined[key])
+		facts = append(facts, f)
+	}
+	return facts
+}
+
+// taintValues writes the taints of one key as tags hold them.
+func taintValues(taints []fleet.Taint) *string {
+	if len(taints) == 0 {
+		return nil
+	}
+	var values []string
+	for _, taint := range taints {
+		values = append(values, taint.TagValue())
+	}
+	slices.Sort(values)
+	return new(strings.Join(slices.Compact(values), ", "))
+}
+
+func (h *hearing) matchTaint(f Fact, onReal, onImagined []fleet.Taint) Match {
+	// An effect that Kubernetes does not know, such as NO_SCHEDULE from an old autoscaler, blocks no pod.
+	misspelt := func(t fleet.Taint) bool { return t.Effect.Strictness() == 0 }
+	inForce := slices.DeleteFunc(slices.Clone(onImagined), misspelt)
+	switch {
+	case hintset.BootTaints.Match(f.Key):
+		return h.matchBootTaint(inForce)
+	case len(onReal) == 0 && h.unsettled(f):
+		return Unknown
+	case len(onReal) == 0 && (h.skips(f) || h.hints.Node.MayHave(f.family, f.Key) && !h.outdated(f)):
+		return Unjudged
+	case includes(onReal, inForce) && includes(inForce, onReal):
+		return Same
+	case h.skips(f), includes(onReal, inForce) && strictest(inForce) == strictest(onReal): // a tag holds one effect
+		return Minor
+	}
+	return Wrong
+}
+
+func (h *hearing) matchBootTaint(inForce []fleet.Taint) Match {
+	switch {
+	case strictest(inForce) <= fleet.PreferNoSchedule.Strictness():
+		return Minor
+	case h.mute.Covers(rules.StartupTaint.Name): // which is how a user says that the autoscaler has --startup-taint
+		return Unjudged
+	}
+	return Wrong
+}
+
+func includes(all, some []fleet.Taint) bool {
+	return !slices.ContainsFunc(some, func(taint fleet.Taint) bool { return !slices.Contains(all, taint) })
+}
+
+func strictest(taints []fleet.Taint) (strictness int) {
+	for _, taint := range taints {
+		strictness = max(strictness, taint.Effect.Strictness())
+	}
+	return strictness
+}

@@ -1,0 +1,85 @@
+package report
+
+import (
+	"bufio"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html/template"
+	"io"
+	"regexp"
+	"strings"
+
+	"nodemeta/internal/audit"
+	"nodemeta/internal/audit/judge"
+	"nodemeta/internal/rules"
+	"nodemeta/shared/finding"
+)
+
+var (
+	//go:embed page/audit.html
+	pageTemplate string
+	//go:embed page/audit.css
+	pageStyle string
+	//go:embed page/audit.js
+	pageScript string
+)
+
+// AuditPage writes the audit as one HTML file that loads nothing. The template writes all of its content, so it can
+// be read where no script runs, as in a mail program. The script only searches, sorts, filters and opens.
+func AuditPage(w io.Writer, r audit.Report) error {
+	// A browser hashes text after it has made every line end the same.
+	style := strings.ReplaceAll(pageStyle, "\r\n", "\n")
+	script := strings.ReplaceAll(pageScript, "\r\n", "\n")
+	page, err := template.New("audit").Funcs(template.FuncMap{
+		"style":  func() template.CSS { return template.CSS(style) },
+		"script": func() template.JS { return template.JS(script) },
+		"policy": func() string {
+			return fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "+
+				"style-src '%s'; script-src '%s'", digest(style), digest(script))
+		},
+		"count":   finding.Count,
+		"plain":   func(s string) string { return Indent(s, "") },
+		"fix":     splitFix,
+		"rule":    aboutRule,
+		"cause":   func(kind judge.Kind) string { return causeTitles[kind] },
+		"fact":    factRowOf,
+		"regions": regionTitle,
+	}).Parse(withoutIndentation(pageTemplate))
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	return errors.Join(page.Execute(out, pageOf(r)), out.Flush())
+}
+
+// digest names an inline style or script in a content security policy.
+func digest(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}
+
+// withoutIndentation keeps the template's own layout out of the page, where it would stand once for each group.
+func withoutIndentation(source string) string {
+	return regexp.MustCompile(`\s*\n\s*`).ReplaceAllString(source, "\n")
+}
+
+// aboutRule gives the sentences that the page shows about a rule.
+func aboutRule(name string) []string {
+	rule, known := rules.Named(name)
+	if !known {
+		return nil
+	}
+	return []string{rule.Summary + "."}
+}
+
+// pageFix is a fix as the page shows it.
+type pageFix struct{ Advice, Commands string }
+
+// splitFix relies on the form of every fix: advice on the first line, and what is to be copied on the others.
+func splitFix(fix string) pageFix {
+	advice, commands, _ := strings.Cut(fix, "\n")
+	return pageFix{finding.Plain(advice), Indent(commands, "")}
+}
