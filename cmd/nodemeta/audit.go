@@ -63,16 +63,23 @@ func (c *auditCommand) Run(ctx context.Context, t *report.Terminal) error {
 	default:
 		t.Audit(found)
 	}
-	switch failed := found.Failed(); {
+	switch {
 	case err != nil:
 		return err
-	case len(failed) > 0:
-		return fmt.Errorf("%d of %s could not be read in full; the report says why",
-			len(failed), finding.Count(len(found.Targets), "target"))
+	case found.Incomplete:
+		return incomplete(found)
 	case found.Count(judge.Broken) > 0:
 		return errFindings
 	}
 	return nil
+}
+
+func incomplete(found audit.Report) error {
+	var names []string
+	for _, target := range found.Failed() {
+		names = append(names, target.Account+"/"+target.Region)
+	}
+	return fmt.Errorf("the report says why these could not be read in full: %s", finding.QuoteSome(names, 5))
 }
 
 func (c *auditCommand) members(ctx context.Context) ([]audit.Member, error) {

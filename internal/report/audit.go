@@ -20,15 +20,21 @@ var statusColors = map[judge.Status]text.Color{
 	judge.Broken: text.FgRed, judge.AtRisk: text.FgYellow, judge.OK: text.FgGreen,
 }
 
-// Audit leads with the totals and with what could not be read. Then come the worst groups.
+// Audit leads with the totals and the worst groups. It ends with why anything could not be read.
 func (t *Terminal) Audit(r audit.Report) {
-	if r.Synthetic {
-		t.Printf("This is a synthetic sample organisation.\n\n")
-	}
 	t.Printf("%s in %s: %s, %s, %s.\n",
 		finding.Count(len(r.Groups), "group"), finding.Count(r.Accounts(), "account"),
 		t.statusCount(r, judge.Broken), t.statusCount(r, judge.AtRisk), t.statusCount(r, judge.OK))
-	t.unreadTargets(r)
+	targets := finding.Count(len(r.Targets), "target")
+	if r.Incomplete {
+		t.Printf("This is incomplete: %d of %s could not be read in full.", len(r.Failed()), targets)
+	} else {
+		t.Printf("Read %s in full.", targets)
+	}
+	t.Printf(" A target is one region of one account.\n")
+	if r.Synthetic {
+		t.Printf("The organisation is a synthetic sample.\n")
+	}
 
 	troubled := r.Groups[:len(r.Groups)-r.Count(judge.OK)]
 	shown := min(worstShown, len(troubled))
@@ -42,6 +48,7 @@ func (t *Terminal) Audit(r audit.Report) {
 		t.Printf("\n")
 		t.otherFindings(others)
 	}
+	t.unreadTargets(r.Failed())
 	if len(r.Groups) == 0 && !r.Incomplete {
 		t.Printf("No group was found. If you expected some, check --region and --clusters.\n")
 	}
@@ -57,14 +64,7 @@ func (t *Terminal) statusCount(r audit.Report, status judge.Status) string {
 	return t.Paint(statusColors[status], count)
 }
 
-func (t *Terminal) unreadTargets(r audit.Report) {
-	failed := r.Failed()
-	if len(failed) == 0 {
-		t.Printf("%s read in full. A target is one region of one account.\n", finding.Count(len(r.Targets), "target"))
-		return
-	}
-	t.Printf("This is incomplete: %d of %s could not be read in full. A target is one region of one account.\n",
-		len(failed), finding.Count(len(r.Targets), "target"))
+func (t *Terminal) unreadTargets(failed []audit.Target) {
 	for _, target := range failed {
 		where := finding.Plain(strings.TrimSpace(target.Account+" "+target.AccountName) + ", " + regionTitle(target))
 		t.Printf("\n%s %s\n", t.Paint(text.FgMagenta, "not read"), t.Paint(text.Bold, where))
@@ -141,8 +141,9 @@ func (t *Terminal) groupRows(groups []audit.Group) {
 func (t *Terminal) otherFindings(findings []finding.Finding) {
 	var rows []table.Row
 	for _, f := range findings {
-		rows = append(rows,
-			table.Row{t.severity(f), finding.Plain(f.Account), finding.Plain(f.Region), finding.Plain(f.Resource), f.Rule})
+		rows = append(rows, table.Row{
+			t.severity(f), finding.Plain(f.Account), finding.Plain(f.Region), finding.Plain(f.Resource), f.Rule,
+		})
 	}
 	t.Table(table.Row{"Finding", "Account", "Region", "Resource", "Rule"}, rows)
 }

@@ -29,9 +29,9 @@ var causeTitles = map[judge.Kind]string{
 	judge.WrongTaint:   "Wrong taint",
 	judge.StartupTaint: "Boot-time taint",
 	judge.WrongLabel:   "Wrong label",
-	judge.WrongOS:      "Wrong operating system",
+	judge.WrongOS:      "Wrong OS",
 	judge.WrongDevice:  "Wrong device",
-	judge.NotKnown:     "Unknown until boot",
+	judge.NotKnown:     "Unknown value",
 }
 
 // page is a report, arranged for the template.
@@ -144,8 +144,9 @@ func (p page) accountBars() (bars []bar) {
 		incomplete[target.Account] = 1
 	}
 	for id, name := range p.AccountNames {
-		bars = append(bars,
-			bar{Filter: "account", Value: id, Title: cmp.Or(name, id), Incomplete: incomplete[id] > 0, counts: counts[id]})
+		bars = append(bars, bar{
+			Filter: "account", Value: id, Title: cmp.Or(name, id), Incomplete: incomplete[id] > 0, counts: counts[id],
+		})
 	}
 	slices.SortFunc(bars, func(a, b bar) int {
 		return cmp.Or(

@@ -23,12 +23,12 @@ import (
 )
 
 const (
-	width, height = 1200, 1560
+	width, height = 1200, 1700
 	maxBytes      = 150_000
 
 	// openOneGroup shows the two nodes of a group that has several kinds of difference.
 	openOneGroup = `[...document.querySelectorAll(".summary button")]
-		.find((button) => button.textContent === "gpu-training").click()`
+		.find((button) => button.textContent === "windows-builds").click()`
 )
 
 func main() {
@@ -53,7 +53,10 @@ func write(out string) error {
 	if err := writePage(ctx, page); err != nil {
 		return err
 	}
-	picture, err := draw(ctx, page)
+	picture, err := capture(ctx, page)
+	if err == nil {
+		picture, err = withPalette(picture)
+	}
 	if err != nil {
 		return err
 	}
@@ -79,7 +82,7 @@ func writePage(ctx context.Context, path string) error {
 	return os.WriteFile(path, page.Bytes(), 0o600)
 }
 
-func draw(ctx context.Context, page string) ([]byte, error) {
+func capture(ctx context.Context, page string) ([]byte, error) {
 	tab, stop, err := browser.Start(ctx)
 	if err != nil {
 		return nil, err

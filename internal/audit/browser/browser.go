@@ -36,6 +36,7 @@ func Start(ctx context.Context) (tab context.Context, stop func(), err error) {
 		chromedp.ExecPath(program),
 		// No name resolves, so neither a page nor the browser's own services can reach another host.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"),
+		chromedp.Flag("disable-lcd-text", true), // coloured fringes suit one screen, and not a picture
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium refuses to run its sandbox as root
 	)

@@ -79,7 +79,7 @@ func dataPlatform() *sandbox.Account {
 	AddCluster(a, "lake", "1.30", system,
 		Pool{Name: "spark-drivers", Desired: 1, Labels: values{"spark": "driver"}},
 		Pool{Name: "spark-executors", Labels: values{"spark": "executor"}, Taints: []string{"spark=true"}},
-		Pool{Name: "kafka", Min: 3, SelfManaged: true, KubeletFlags: "--node-labels=app=kafka", MetadataTags: fleet.Enabled},
+		Pool{Name: "kafka", Min: 3, SelfManaged: true, MetadataTags: fleet.Enabled},
 		Pool{Name: "trino", SelfManaged: true, KubeletFlags: "--node-labels=app=trino,rack=$(cat /etc/rack)"},
 		Pool{Name: "airflow", Min: 1, Labels: values{"app": "airflow"}},
 	)

@@ -1,0 +1,69 @@
+package report_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"nodemeta/internal/audit"
+	"nodemeta/internal/audit/judge"
+	"nodemeta/internal/report"
+	"nodemeta/internal/rules"
+	"nodemeta/internal/testbed"
+	"nodemeta/shared/finding"
+)
+
+func pageOf(t *testing.T, r audit.Report) string {
+	var page strings.Builder
+	testbed.Equal(t, "error", nil, report.AuditPage(&page, r))
+	return page.String()
+}
+
+func TestTheHeadlineIsCleanOnlyIfAllWasRead(t *testing.T) {
+	read, failed := audit.Target{Account: "1"}, audit.Target{Account: "1", Error: "denied"}
+	for want, c := range map[string]struct {
+		target   audit.Target
+		statuses []judge.Status
+	}{
+		"No group was found":                       {read, nil},
+		"No group is broken or at risk":            {read, []judge.Status{judge.OK}},
+		"Not everything could be read":             {failed, []judge.Status{judge.OK}},
+		"2 groups are at risk":                     {read, []judge.Status{judge.AtRisk, judge.AtRisk}},
+		"1 group is broken, and 1 more is at risk": {failed, []judge.Status{judge.Broken, judge.AtRisk}},
+	} {
+		r := audit.Report{Targets: []audit.Target{c.target}, Incomplete: c.target.Error != ""}
+		for _, status := range c.statuses {
+			r.Groups = append(r.Groups, audit.Group{Account: "1", Verdict: judge.Verdict{Status: status}})
+		}
+		testbed.Equal(t, "headline", "<h1>"+want+"</h1>", regexp.MustCompile("<h1>.*</h1>").FindString(pageOf(t, r)))
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	const x = "\"'><evil>\x1b[2J"
+	name := audit.Name{Cluster: x, NodeGroup: x, Group: x}
+	muted := finding.Finding{
+		ID: "1", Rule: rules.HintStale.Name, Resource: x, Message: x, Fix: x + "\n" + x, Muted: true,
+	}
+	other := finding.Finding{ID: "2", Rule: rules.ImageMissing.Name, Account: "1", Region: x, Resource: x, Message: x}
+	group := audit.Group{Account: "1", Region: "r", Name: name, Verdict: judge.Verdict{
+		Status: judge.AtRisk, Notes: []string{x}, Findings: []finding.Finding{muted},
+		Causes: []judge.Cause{{Kind: judge.WrongLabel, Message: x, Fix: x + "\n" + x}},
+		Facts:  []judge.Fact{{Key: x, Real: new(x), Imagined: new(x), Match: judge.Wrong}},
+	}}
+	r := audit.Report{
+		Targets:  []audit.Target{{Account: "1", AccountName: x, Region: "r", Error: x, Unread: []audit.Name{name}}},
+		Groups:   []audit.Group{group, group, group, group, group, group},
+		Findings: []finding.Finding{muted, other}, Incomplete: true,
+	}
+	page := pageOf(t, r)
+	testbed.Contains(t, page, "&lt;evil&gt;", "muted", `data-status="not-read"`, "Other findings", "part not read")
+	if strings.Contains(page, "<evil") || strings.Contains(page, "\x1b") {
+		t.Errorf("a name became markup, or kept a control character:\n%s", page)
+	}
+	var text strings.Builder
+	(&report.Terminal{Out: &text}).Audit(r)
+	if strings.Contains(text.String(), "\x1b") {
+		t.Errorf("a control character reached the terminal:\n%q", &text)
+	}
+}
