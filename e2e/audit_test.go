@@ -19,7 +19,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"nodemeta/internal/account"
+	opened "nodemeta/internal/account"
 	"nodemeta/internal/audit"
 	"nodemeta/internal/audit/browser"
 	"nodemeta/internal/audit/sample"
@@ -42,7 +42,7 @@ type auditTab struct {
 }
 
 // openAudit shows a page from a file. When the test ends, it must have asked for nothing else, and thrown nothing.
-func openAudit(t *testing.T, chromium context.Context, page string) auditTab {
+func openAudit(chromium context.Context, t *testing.T, page string) auditTab {
 	address := "file://" + write(t, t.TempDir(), "audit.html", page)
 	ctx, closeTab := chromedp.NewContext(chromium)
 	tab := auditTab{t, ctx}
@@ -158,10 +158,10 @@ func TestAuditPage(t *testing.T) {
 		"opening a group": auditOpening, "keyboard": auditKeyboard, "phone": auditTab.fitsAPhone,
 		"dark mode": auditColours, "print": auditPrint, "no script": auditWithNoScript,
 	} {
-		t.Run(name, func(t *testing.T) { test(openAudit(t, chromium, page)) })
+		t.Run(name, func(t *testing.T) { test(openAudit(chromium, t, page)) })
 	}
-	t.Run("hostile names", func(t *testing.T) { auditHostileNames(t, chromium) })
-	t.Run("5,000 groups", func(t *testing.T) { auditManyGroups(t, chromium) })
+	t.Run("hostile names", func(t *testing.T) { auditHostileNames(chromium, t) })
+	t.Run("5,000 groups", func(t *testing.T) { auditManyGroups(chromium, t) })
 }
 
 const sampleGroups = 35
@@ -282,7 +282,7 @@ func auditWithNoScript(tab auditTab) {
 	testbed.Equal(tab, "controls that would do nothing", nil, tab.visible("form, .copy, #open-all"))
 }
 
-func auditHostileNames(t *testing.T, chromium context.Context) {
+func auditHostileNames(chromium context.Context, t *testing.T) {
 	names := []string{
 		`"'><img src=x onerror="window.ran=1">`, `</script><script>window.ran=1</script>`,
 		`</table></style><!-- {{.}} &amp;`, strings.Repeat("w", 250),
@@ -292,9 +292,9 @@ func auditHostileNames(t *testing.T, chromium context.Context) {
 		a := sample.Region(fmt.Sprint(i), "eu-west-1")
 		hints := map[string]string{"taint/" + name: name + ":NoSchedule"}
 		sample.AddCluster(a, name, "1.34", sample.Pool{Name: name, SelfManaged: true, Hints: hints})
-		members = append(members, audit.MemberOf(name, account.Unlimited(a)))
+		members = append(members, audit.MemberOf(name, opened.Unlimited(a)))
 	}
-	tab := openAudit(t, chromium, auditPageOf(t, members...))
+	tab := openAudit(chromium, t, auditPageOf(t, members...))
 	tab.fitsAPhone()
 	testbed.Equal(t, "names", names, tab.names())
 	testbed.Equal(t, "names in the chart", names, tab.visible(".bar[data-filter=account] > :first-child"))
@@ -305,7 +305,7 @@ func auditHostileNames(t *testing.T, chromium context.Context) {
 }
 
 // auditManyGroups checks what keeps the page quick: however many groups match, the table holds a hundred.
-func auditManyGroups(t *testing.T, chromium context.Context) {
+func auditManyGroups(chromium context.Context, t *testing.T) {
 	var members []audit.Member
 	for i := range 50 {
 		var pools []sample.Pool
@@ -318,10 +318,10 @@ func auditManyGroups(t *testing.T, chromium context.Context) {
 		}
 		a := sample.Region(fmt.Sprintf("%012d", i), "eu-west-1")
 		sample.AddCluster(a, "prod", "1.34", pools...)
-		members = append(members, audit.MemberOf("", account.Unlimited(a)))
+		members = append(members, audit.MemberOf("", opened.Unlimited(a)))
 	}
 	page := auditPageOf(t, members...)
-	tab := openAudit(t, chromium, page)
+	tab := openAudit(chromium, t, page)
 	testbed.Equal(t, "count", []string{"Showing 100 of 5,000"}, tab.visible("#shown"))
 	testbed.Equal(t, "rows in the document", 100, evaluate[int](tab, `document.querySelectorAll(".summary").length`))
 	tab.click("#more")

@@ -54,6 +54,9 @@ func (c *auditCommand) Run(ctx context.Context, t *report.Terminal) error {
 	options := audit.Options{Settings: c.Settings, Concurrency: c.Concurrency, Now: time.Now(), Progress: t.Bar}
 	found := audit.Run(ctx, members, options)
 	found.Synthetic = c.Sandbox
+	if len(found.Groups) == 0 && !found.Incomplete && !slices.Contains(c.Settings.Clusters, "*") {
+		return fmt.Errorf("no group is in a cluster that matches --clusters %s", finding.Quote(found.Clusters...))
+	}
 
 	switch c.Output {
 	case "json":

@@ -68,7 +68,11 @@ func Run(ctx context.Context, members []Member, o Options) Report {
 		parts[i] = readTarget(ctx, targets[i], o)
 		parts[i].AccountName = names[parts[i].Account]
 	})
-	return reportOf(o.Now, append(parts, slices.Concat(closed...)...))
+	report := reportOf(o.Now, append(parts, slices.Concat(closed...)...))
+	if !slices.Contains(o.Settings.Clusters, "*") {
+		report.Clusters = o.Settings.Clusters
+	}
+	return report
 }
 
 func (m Member) failed(err error) (parts []part) {

@@ -111,23 +111,25 @@ func TestItAgreesWithPlanAndScanAndCallsLess(t *testing.T) {
 
 func TestWhichGroupsAreCovered(t *testing.T) {
 	a := cluster("1.34", pool{Name: "managed"}, pool{Name: "leaving"}, pool{Name: "coming"},
-		pool{Name: "own", SelfManaged: true}, pool{Name: "no-cluster", SelfManaged: true})
+		pool{Name: "own", SelfManaged: true}, pool{Name: "no-cluster", SelfManaged: true}, pool{Name: "orphan"})
 	sample.AddCluster(a.Account, "kops", "", pool{Name: "not-eks", SelfManaged: true, MetadataTags: fleet.Enabled})
 	delete(a.Clusters, "kops")
 	a.Untag("no-cluster", testbed.ClusterKey)
 	nodeGroups := a.Clusters["prod"].NodeGroups
 	nodeGroups["leaving"].Status = ekstypes.NodegroupStatusDeleting
 	nodeGroups["coming"].Status, nodeGroups["coming"].Resources = ekstypes.NodegroupStatusCreating, nil
+	orphan := *nodeGroups["orphan"].Resources.AutoScalingGroups[0].Name
+	delete(nodeGroups, "orphan")
 
 	r := auditOf(t, a, defaults())
-	testbed.Equal(t, "statuses", values{"managed": "ok", "own": "ok", "not-eks": "broken"}, statuses(r))
+	testbed.Equal(t, "statuses", values{"managed": "ok", "own": "ok", orphan: "ok", "not-eks": "broken"}, statuses(r))
 	testbed.Equal(t, "incomplete", false, r.Incomplete)
 	testbed.Equal(t, "cluster of the finding", "kops", r.Findings[0].Cluster)
 
 	s := defaults()
 	s.Clusters = glob.List{"pr*"}
 	r = auditOf(t, a, s)
-	testbed.Equal(t, "statuses in one cluster", values{"managed": "ok", "own": "ok"}, statuses(r))
+	testbed.Equal(t, "statuses in one cluster", values{"managed": "ok", "own": "ok", orphan: "ok"}, statuses(r))
 	testbed.Equal(t, "findings in one cluster", nil, r.Findings)
 }
 

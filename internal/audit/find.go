@@ -15,24 +15,28 @@ import (
 type finder struct {
 	*reader
 	unclaimed map[string]fleet.Group // by name, the groups that no node group has named yet
-	listedAll bool                   // no Auto Scaling group is missing from the listing
+	changing  map[Name]bool          // the node groups that are being created, updated or deleted
 	found     []blueprint.Group
+
+	allGroups, allNodeGroups bool // none is missing from the listings
 }
 
 // find gives every managed node group in scope, and every other group with the tag of a cluster in scope.
 // Those that it cannot read go into the target's Unread.
 func (r *reader) find(ctx context.Context, groups []fleet.Group, listedAll bool, gaps []sandbox.Gap) []blueprint.Group {
-	f := finder{reader: r, unclaimed: map[string]fleet.Group{}, listedAll: listedAll && len(gaps) == 0}
+	f := finder{reader: r, unclaimed: map[string]fleet.Group{}, changing: map[Name]bool{}}
+	f.allGroups, f.allNodeGroups = listedAll, true
 	for _, group := range groups {
 		f.unclaimed[group.Name] = group
 	}
 	for _, gap := range gaps {
 		if r.options.Settings.Clusters.Match(gap.Cluster) {
 			r.fault(gap.Err)
+			f.allGroups, f.allNodeGroups = false, false
 		}
 	}
 	clusters, err := r.cloud.Clusters(ctx)
-	r.fault(err)
+	f.listingFault(err)
 	for _, cluster := range clusters {
 		if r.options.Settings.Clusters.Match(cluster) {
 			f.addCluster(ctx, cluster)
@@ -40,15 +44,21 @@ func (r *reader) find(ctx context.Context, groups []fleet.Group, listedAll bool,
 	}
 	for _, group := range groups {
 		if _, unclaimed := f.unclaimed[group.Name]; unclaimed {
-			f.addUnclaimed(group, len(r.faults) > 0)
+			f.addUnclaimed(group)
 		}
 	}
 	return f.found
 }
 
+// listingFault records a failed listing of clusters or node groups. A nil error is ignored.
+func (f *finder) listingFault(err error) {
+	f.fault(err)
+	f.allNodeGroups = f.allNodeGroups && err == nil
+}
+
 func (f *finder) addCluster(ctx context.Context, cluster string) {
 	names, err := f.cloud.NodeGroupNames(ctx, cluster)
-	f.fault(err)
+	f.listingFault(err)
 	for _, name := range names {
 		n, err := f.cloud.NodeGroup(ctx, cluster, name)
 		switch {
@@ -62,6 +72,7 @@ func (f *finder) addCluster(ctx context.Context, cluster string) {
 }
 
 func (f *finder) addNodeGroup(n fleet.NodeGroup) {
+	f.changing[Name{Cluster: n.Cluster, NodeGroup: n.Name}] = n.Changing() || n.Leaving()
 	listed := slices.DeleteFunc(slices.Clone(n.Groups), func(name string) bool { return f.unclaimed[name].Name == "" })
 	for _, name := range listed {
 		if asg := f.unclaimed[name]; !n.Leaving() && !asg.Deleting {
@@ -71,7 +82,7 @@ func (f *finder) addNodeGroup(n fleet.NodeGroup) {
 	}
 	switch {
 	case len(listed) > 0 || n.Leaving():
-	case !f.listedAll:
+	case !f.allGroups:
 		f.Unread = append(f.Unread, Name{Cluster: n.Cluster, NodeGroup: n.Name})
 	case n.Status != "CREATING": // which has yet to get its group
 		f.found = append(f.found, blueprint.Group{NodeGroup: n})
@@ -91,16 +102,18 @@ func (f *finder) addUnreadNodeGroup(cluster, nodeGroup string) {
 	f.unread(name, own)
 }
 
-// addUnclaimed adds a self-managed group. A group with EKS's tags that no node group names is left over, or is about
-// to be named, unless its node group was missed because a read failed.
-func (f *finder) addUnclaimed(asg fleet.Group, missedSome bool) {
-	cluster := asg.Cluster()
-	_, nodeGroup, managed := asg.NodeGroup()
+// addUnclaimed adds a group that no node group names. It counts as self-managed even with EKS's tags, unless its
+// node group exists and has yet to name it, or may have been missed.
+func (f *finder) addUnclaimed(asg fleet.Group) {
+	name := Name{Cluster: asg.Cluster(), NodeGroup: asg.Tags.Value(fleet.NodeGroupTag)}
+	_, _, taggedByEKS := asg.NodeGroup()
 	switch {
-	case cluster == "" || asg.Deleting || !f.options.Settings.Clusters.Match(cluster):
-	case !managed:
+	case name.Cluster == "" || asg.Deleting || !f.options.Settings.Clusters.Match(name.Cluster):
+	case taggedByEKS && f.changing[name]:
+	case taggedByEKS && !f.allNodeGroups:
+		name.Group = asg.Name
+		f.unread(name, asg)
+	default:
 		f.found = append(f.found, blueprint.Group{ASG: asg})
-	case missedSome:
-		f.unread(Name{Cluster: cluster, NodeGroup: nodeGroup, Group: asg.Name}, asg)
 	}
 }

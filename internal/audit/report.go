@@ -17,6 +17,8 @@ type Report struct {
 	Findings []finding.Finding `json:"findings"`
 	// Incomplete is set when some target was not read in full.
 	Incomplete bool `json:"incomplete"`
+	// Clusters are the patterns to which the audit was narrowed, if it was.
+	Clusters []string `json:"clusters,omitempty"`
 	// Synthetic is set for the sample organisation.
 	Synthetic bool `json:"synthetic,omitempty"`
 }

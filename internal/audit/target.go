@@ -12,7 +12,6 @@ import (
 	"nodemeta/internal/autoscaler"
 	"nodemeta/internal/blueprint"
 	"nodemeta/internal/inventory"
-	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/finding"
 	"nodemeta/shared/fleet"
@@ -33,10 +32,11 @@ type reader struct {
 	cloud     *cloud.Client
 	inventory *inventory.Inventory
 
-	launches run.Outcome        // of imdsguard's sweep
-	swept    *inventory.Reading // the template versions that the sweep read
-	clusters map[string]assumed
-	faults   []error
+	launchFindings  map[string][]finding.Finding // of imdsguard's sweep, by resource, until a group takes them
+	launchesChecked finding.Coverage
+	swept           *inventory.Reading // the template versions that the sweep read
+	clusters        map[string]assumed
+	faults          []error
 }
 
 func readTarget(ctx context.Context, acct account.Account, o Options) part {
@@ -51,7 +51,7 @@ func readTarget(ctx context.Context, acct account.Account, o Options) part {
 			r.judge(ctx, group)
 		}
 	}
-	r.addLaunchFindings(groups)
+	r.addOtherFindings(groups)
 	if err := cloud.Summary(r.faults); err != nil {
 		r.Error = err.Error()
 	}
@@ -68,7 +68,10 @@ func (r *reader) fault(err error) {
 // sweep has imdsguard check every launch, and gives the groups that it listed.
 func (r *reader) sweep(ctx context.Context, apis cloud.APIs) (groups []fleet.Group, listedAll bool) {
 	outcome, _, err := imdsguard.Sweep(ctx, r.cloud, "", func(int, int) {})
-	r.launches = outcome
+	r.launchesChecked, r.launchFindings = outcome.Coverage, map[string][]finding.Finding{}
+	for _, f := range outcome.Report.Findings {
+		r.launchFindings[f.Resource] = append(r.launchFindings[f.Resource], f)
+	}
 	r.fault(err)
 	for _, err := range outcome.End.Faults {
 		r.fault(err)
@@ -92,7 +95,7 @@ func nameOf(group blueprint.Group) Name {
 // judge adds a group to the report. After a failed read it is never OK: it has a fault that is certain, or no status.
 func (r *reader) judge(ctx context.Context, group blueprint.Group) {
 	name := nameOf(group)
-	subject := judge.Subject{Group: group, Region: r.Region, LaunchFindings: r.launchFindings(name.Group)}
+	subject := judge.Subject{Group: group, Region: r.Region}
 	var err error
 	if name.Group != "" {
 		subject.GoneTemplates = r.goneTemplates(ctx, group.ASG)
@@ -104,10 +107,10 @@ func (r *reader) judge(ctx context.Context, group blueprint.Group) {
 		return
 	}
 	cluster := r.autoscalerOf(ctx, name.Cluster)
-	subject.Autoscaler = cluster.version
+	subject.Autoscaler, subject.LaunchFindings = cluster.version, r.takeLaunchFindings(name.Group)
 	verdict := judge.Of(subject, r.options.Settings, r.options.Now)
 
-	launchChecked := r.launches.Coverage.Covers(finding.ScopeOf("group", name.Group), finding.Reading)
+	launchChecked := r.launchesChecked.Covers(finding.ScopeOf("group", name.Group), finding.Reading)
 	if verdict.Status == judge.OK && (!launchChecked || cluster.err != nil) {
 		r.explainUnchecked(subject)
 		r.findings = append(r.findings, r.identified(name, verdict.Findings)...)
@@ -131,7 +134,7 @@ func (r *reader) explainUnchecked(subject judge.Subject) {
 
 // unread records a group that could not be described. If the sweep found that it cannot launch, it is still broken.
 func (r *reader) unread(name Name, asg fleet.Group) {
-	findings := r.launchFindings(name.Group)
+	findings := r.takeLaunchFindings(name.Group)
 	if verdict, broken := judge.ByLaunches(findings); broken {
 		r.add(name, judge.Subject{Group: blueprint.Group{ASG: asg}}, verdict)
 		return
@@ -203,28 +206,22 @@ func (r *reader) autoscalerOf(ctx context.Context, cluster string) assumed {
 	return a
 }
 
-func (r *reader) launchFindings(group string) []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(r.launches.Report.Findings), func(f finding.Finding) bool {
-		return f.Resource != group
-	})
+// takeLaunchFindings hands over the sweep's findings about a group.
+func (r *reader) takeLaunchFindings(group string) []finding.Finding {
+	defer delete(r.launchFindings, group)
+	return r.launchFindings[group]
 }
 
-// addLaunchFindings adds the sweep's findings about templates, and about groups that belong to no cluster.
-func (r *reader) addLaunchFindings(groups []fleet.Group) {
-	passOver := map[string]bool{}
+// addOtherFindings adds the sweep's findings about templates, and about groups that belong to no cluster.
+func (r *reader) addOtherFindings(groups []fleet.Group) {
 	for _, group := range groups {
-		passOver[group.Name] = !r.options.Settings.Clusters.Match(group.Cluster())
+		if !r.options.Settings.Clusters.Match(group.Cluster()) {
+			delete(r.launchFindings, group.Name)
+		}
 	}
-	for _, group := range r.groups {
-		passOver[group.Group] = true
+	for _, findings := range r.launchFindings {
+		r.findings = append(r.findings, r.identified(Name{}, findings)...)
 	}
-	for _, name := range r.Unread {
-		passOver[name.Group] = true
-	}
-	others := slices.DeleteFunc(slices.Clone(r.launches.Report.Findings), func(f finding.Finding) bool {
-		return passOver[f.Resource]
-	})
-	r.findings = append(r.findings, r.identified(Name{}, others)...)
 }
 
 // identified gives the findings of a group the ids that the functions would give them.

@@ -50,7 +50,7 @@ func (t *Terminal) Audit(r audit.Report) {
 	}
 	t.unreadTargets(r.Failed())
 	if len(r.Groups) == 0 && !r.Incomplete {
-		t.Printf("No group was found. If you expected some, check --region and --clusters.\n")
+		t.Printf("No group was found. If you expected some, check --region.\n")
 	}
 	t.Printf("\nFindings: %s. For all of them, and each group's nodes and fix, use --output html or json.\n",
 		finding.Totals(r.Findings, "muted"))

@@ -70,6 +70,9 @@ func (h *hearing) addOptIn(steps *fix) {
 	if h.ignored() {
 		steps.add("Remove the tag " + fleet.IgnoreTag + ", which keeps nodemeta away from the group.")
 	}
+	if _, _, taggedByEKS := h.ASG.NodeGroup(); taggedByEKS && !h.Managed() {
+		steps.add("Remove the tag " + fleet.NodeGroupTag + ", since no node group has this group.")
+	}
 	if !h.Managed() && !fleet.IsTrue(h.ASG.Tags.Value(fleet.EnableTag)) {
 		steps.add("Opt the group in with the tag "+fleet.EnableTag+"=true; if Terraform owns it, first have "+
 			"Terraform ignore nodemeta's tags.",

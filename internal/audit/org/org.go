@@ -47,6 +47,8 @@ func (c Choice) tidied() (Choice, error) {
 	switch {
 	case c.Org && len(c.Accounts) > 0:
 		return c, errors.New("give --org or --accounts, not both")
+	case c.Accounts != nil && len(c.Accounts) == 0: // as from a shell variable that is not set
+		return c, errors.New("--accounts is empty")
 	case c.Role != "" && !c.Org && len(c.Accounts) == 0:
 		return c, errors.New("--role is for other accounts, so give --org or --accounts too")
 	}
