@@ -29,13 +29,20 @@ linters:
           list-mode: strict
           files:
             - "**/shared/{fleet,finding,settings,glob,textfile}/*.go"
-            - "**/internal/{hinttag,rules}/*.go"
+            - "**/internal/{hinttag,rules,observation,mute}/*.go"
             - "!$test"
-          allow: [$gostd, golang.org/x/text, nodemeta/shared/finding, nodemeta/shared/glob]
+          allow:
+            - $gostd
+            - golang.org/x/text
+            - nodemeta/internal/rules
+            - nodemeta/shared/finding
+            - nodemeta/shared/fleet
+            - nodemeta/shared/glob
         decisions:
           files:
             - "**/shared/{ledger,hints,declared,keyrules,imds,userdata,manifest,event}/*.go"
             - "**/internal/{blueprint,forecast,autoscaler,hintset,declaration,run}/*.go"
+            - "**/internal/{why,why/fit,audit/judge,terraform,eksmodule}/*.go"
             - "!$test"
           deny:
             - { pkg: github.com/aws/aws-sdk-go-v2, desc: a decision makes no call }
@@ -54,11 +61,13 @@ linters:
           files:
             - "**/shared/{ledger,hints,declared,keyrules,imds,userdata,manifest,event,cloud,queue,notify}/*.go"
             - "**/internal/{blueprint,forecast,autoscaler,hintset,declaration,run,inventory}/*.go"
+            - "**/internal/{why,why/fit,audit/judge,terraform,eksmodule}/*.go"
             - "!$test"
           deny:
             - { pkg: nodemeta/shared/propagate, desc: use cases are a layer above }
             - { pkg: nodemeta/shared/imdsguard, desc: use cases are a layer above }
             - { pkg: nodemeta/shared/nodelabel, desc: use cases are a layer above }
+            - { pkg: nodemeta/internal/learn, desc: use cases are a layer above }
             - { pkg: nodemeta/shared/lint, desc: use cases are a layer above }
             - { pkg: nodemeta/shared/stack, desc: use cases are a layer above }
             - { pkg: nodemeta/shared/function, desc: wiring is a layer above }
@@ -66,7 +75,7 @@ linters:
             - { pkg: nodemeta/internal/account, desc: wiring is a layer above }
             - { pkg: nodemeta/internal/report, desc: output is a layer above }
         use-cases:
-          files: ["**/shared/{propagate,imdsguard,nodelabel,lint,stack}/*.go", "!$test"]
+          files: ["**/shared/{propagate,imdsguard,nodelabel,lint,stack}/*.go", "**/internal/learn/*.go", "!$test"]
           deny:
             - { pkg: nodemeta/shared/function, desc: wiring is a layer above }
             - { pkg: nodemeta/shared/sandbox, desc: wiring is a layer above }

@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/nodemeta/tools
 with-tools := PATH="$(TOOLS)/bin:$$PATH"
 
-.PHONY: demo build test simulate tools lint compatible check e2e bench dist deploy
+.PHONY: demo build test simulate tools lint compatible check e2e bench picture dist deploy
 
 # These need only Go.
 
@@ -31,6 +31,11 @@ overrides := --parameter-overrides Architecture=$(ARCHITECTURE) $(PARAMETERS)
 deploy:
 	GOFLAGS='-tags=lambda.norpc -ldflags=-s' sam build $(overrides)
 	sam deploy $(overrides) $(SAM_FLAGS)
+
+# This needs Chromium. It draws the manual's picture of the audit page.
+
+picture:
+	go run ./tools/screenshot
 
 # These also need micromamba, to install the programs that they run.
 

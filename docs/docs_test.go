@@ -3,6 +3,7 @@ package docs
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -20,7 +21,7 @@ import (
 	"nodemeta/shared/settings"
 )
 
-// read joins the files that the patterns match, apart from tests.
+// read joins the files that the patterns match.
 func read(t *testing.T, patterns ...string) (text string) {
 	t.Helper()
 	for _, pattern := range patterns {
@@ -28,7 +29,7 @@ func read(t *testing.T, patterns ...string) (text string) {
 		if len(paths) == 0 {
 			t.Fatalf("no file matches %s", pattern)
 		}
-		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
+		for _, path := range paths {
 			content, err := os.ReadFile(path)
 			if err != nil {
 				t.Fatal(err)
@@ -48,81 +49,96 @@ func captures(expression, text string) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-func TestSettings(t *testing.T) {
-	page := read(t, "reference.md")
+func TestEveryParameterIsListedWithItsDefault(t *testing.T) {
 	var template struct {
 		Parameters map[string]struct {
 			Default string `yaml:"Default"`
 		} `yaml:"Parameters"`
 	}
 	testbed.Equal(t, "error", nil, yaml.Unmarshal([]byte(read(t, "../template.yaml")), &template))
-	testbed.Equal(
-		t,
-		"parameters",
-		slices.Sorted(maps.Keys(template.Parameters)),
-		captures("(?m)^\\| `([A-Z]\\w+)`", page),
-	)
+	page := read(t, "reference.md")
+	listed := captures("(?m)^\\| `([A-Z][a-z]\\w+)`", page)
+	testbed.Equal(t, "parameters", slices.Sorted(maps.Keys(template.Parameters)), listed)
 
+	for name, parameter := range template.Parameters {
+		row := "| `" + name + "` |"
+		if field, isSetting := reflect.TypeFor[settings.Settings]().FieldByName(name); isSetting && len(field.Index) == 1 {
+			variable := field.Tag.Get("env")
+			flag := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(variable, "NODEMETA_"), "_", "-"))
+			row += fmt.Sprintf(" `%s` | `--%s` |", variable, flag)
+		}
+		byDefault := strings.ReplaceAll(cmp.Or(parameter.Default, "none"), "*", "`*`")
+		testbed.Contains(t, page, row+" "+byDefault+" |")
+	}
+}
+
+func TestEveryVariableIsListed(t *testing.T) {
 	var variables []string
-	columns := map[string]string{}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[settings.Settings]()) {
 		if name := field.Tag.Get("env"); name != "" {
-			if variables = append(variables, name); len(field.Index) == 1 {
-				columns[field.Name] = fmt.Sprintf(
-					" `%s` | `--%s` |",
-					name,
-					strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(name, "NODEMETA_"), "_", "-")),
-				)
-			}
+			variables = append(variables, name)
 		}
 	}
-	testbed.Equal(t, "variables", slices.Sorted(slices.Values(variables)), captures(`(NODEMETA_\w+)`, page))
-	for name, parameter := range template.Parameters {
-		testbed.Contains(
-			t,
-			page,
-			fmt.Sprintf(
-				"| `%s` |%s %s |",
-				name,
-				columns[name],
-				strings.ReplaceAll(cmp.Or(parameter.Default, "none"), "*", "`*`"),
-			),
-		)
-	}
+	slices.Sort(variables)
+	testbed.Equal(t, "variables", variables, captures(`(NODEMETA_\w+)`, read(t, "reference.md")))
+}
+
+func TestEveryBootTaintIsListed(t *testing.T) {
 	testbed.Contains(t, read(t, "propagate.md"), "`"+strings.Join(hintset.BootTaints, "`, `")+"`.")
 }
 
 func TestEveryCommandIsListed(t *testing.T) {
-	testbed.Equal(
-		t,
-		"commands",
-		captures(`(\w+)Command +.cmd:`, read(t, "../cmd/nodemeta/main.go")),
-		captures("`nodemeta (\\w+)`", read(t, "cli.md")),
-	)
+	commands := captures(`(\w+)Command +.cmd:`, read(t, "../cmd/nodemeta/main.go"))
+	testbed.Equal(t, "commands", commands, captures("`nodemeta (\\w+)`", read(t, "cli.md")))
 }
 
-func TestTheReadmeShowsRealOutput(t *testing.T) {
-	shown := captures("(?s)```text\n(.*?)```", read(t, "../README.md"))
-	testbed.Equal(t, "blocks of output", 1, len(shown))
+func TestTheStoryOfWhyIsTheDemosRealOutput(t *testing.T) {
+	shown := captures("(?s)```console\n(.*?)```", read(t, "../README.md", "why.md"))
+	testbed.Equal(t, "different blocks of output", 2, len(shown))
 	testbed.Contains(t, read(t, "../cmd/nodemeta/testdata/script/demo.txtar"), shown...)
 }
 
+func TestEveryMakeTargetExists(t *testing.T) {
+	targets := captures(`(?m)^(\w+):`, read(t, "../Makefile"))
+	for _, target := range captures("(?m)(?:^|`)make (\\w+)", read(t, "*.md", "../*.md")) {
+		if !slices.Contains(targets, target) {
+			t.Errorf("the Makefile has no target %s", target)
+		}
+	}
+}
+
+func TestJSONExamplesAreWellFormed(t *testing.T) {
+	for _, example := range captures("(?s)```json\n(.*?)```", read(t, "*.md")) {
+		if !json.Valid([]byte(example)) {
+			t.Errorf("this is not JSON:\n%s", example)
+		}
+	}
+}
+
+var notInAnchor = regexp.MustCompile(`[^a-z0-9 _-]`)
+
+// anchors lists what a link may name after its #, as GitHub makes them from headings.
+func anchors(page string) (names []string) {
+	for _, heading := range captures(`(?m)^#+ (.*)`, page) {
+		words := notInAnchor.ReplaceAllString(strings.ToLower(heading), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
+}
+
 func TestLinksAndPathsLeadSomewhere(t *testing.T) {
-	pages, _ := filepath.Glob("*.md")
-	for _, page := range append(pages, "../README.md") {
-		for _, link := range captures(`\]\(([^):]+)\)`, read(t, page)) {
+	manual, _ := filepath.Glob("*.md")
+	atRoot, _ := filepath.Glob("../*.md")
+	for _, page := range append(manual, atRoot...) {
+		text := read(t, page)
+		for _, link := range captures(`(?:\]\(|src=")([^):"]+)[)"]`, text) {
 			file, anchor, _ := strings.Cut(link, "#")
-			headings := captures(
-				`(?m)^#+ (.*)`,
-				read(t, filepath.Join(filepath.Dir(page), cmp.Or(file, filepath.Base(page)))),
-			)
-			if anchor != "" && !slices.ContainsFunc(headings, func(h string) bool {
-				return strings.NewReplacer(" ", "-", "?", "").Replace(strings.ToLower(h)) == anchor
-			}) {
+			linked := read(t, filepath.Join(filepath.Dir(page), cmp.Or(file, filepath.Base(page))))
+			if anchor != "" && !slices.Contains(anchors(linked), anchor) {
 				t.Errorf("%s: %s has no such heading", page, link)
 			}
 		}
-		for _, path := range captures(`\b((?:events|deploy|shared|bench)/[\w./-]+\.(?:json|yaml|go))`, read(t, page)) {
+		for _, path := range captures(`\b((?:events|deploy|shared|internal|bench)/[\w./-]+\.(?:json|yaml|go))`, text) {
 			read(t, "../"+path)
 		}
 	}

@@ -75,7 +75,11 @@ func TestEachSettingIsAParameterWithTheSameDefault(t *testing.T) {
 		}
 		name := field.Tag.Get("env")
 		defaults[name] = decoded[fields](t, parsed.Parameters[field.Name])["Default"].Value
-		if passed := variables(t, parsed, "propagate")[name]; passed.Value != field.Name && field.Name != "DryRun" {
+		reader := "propagate"
+		if strings.HasPrefix(field.Name, "Learn") {
+			reader = "learn"
+		}
+		if passed := variables(t, parsed, reader)[name]; passed.Value != field.Name && field.Name != "DryRun" {
 			t.Errorf("%s is %q, want the parameter %s", name, passed.Value, field.Name)
 		}
 	}

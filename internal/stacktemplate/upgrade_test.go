@@ -95,7 +95,7 @@ func TestWhatEachOptionReplaces(t *testing.T) {
 			"FailuresAlarm", "ImdsGuardSweepAlarm", "NodeLabelSweepAlarm", "OpenErrorsAlarm", "PropagateSweepAlarm",
 		},
 	}
-	releasedFunctions := values{"NodeLabelClusters": "prod", "LearnClusters": "prod"}
+	releasedFunctions := values{"NodeLabelClusters": "prod"}
 	before := deploy(t, released, releasedFunctions)
 	for name, option := range options {
 		testbed.Equal(t, "lost to "+name, want[name], lost(t, before, deploy(t, current, releasedFunctions, option)))
