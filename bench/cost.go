@@ -19,28 +19,34 @@ const (
 )
 
 const (
-	hours    = 730
-	memoryGB = 0.25
-	// Lambda long-polls two queues even when they are empty: assume five connections each, for 20 seconds a request.
-	idlePolls = 2 * 5 * hours * 3600 / 20
+	hours = 730
+	// Lambda long-polls a queue even when it is empty: assume five connections, for 20 seconds a request.
+	idlePolls = 5 * hours * 3600 / 20
 )
+
+// memoryGB is as in the template. The time that propagate spends on observations is charged at learn's size.
+var memoryGB = map[string]float64{"propagate": 0.25, "imdsguard": 0.25, "learn": 1}
 
 // monitoring is what a value of the template's Monitoring parameter pays for while nothing fails.
 type monitoring struct {
-	name                 string
-	metrics, alarmInputs float64
+	name                         string
+	metrics, alarmInputs, queues float64
 }
 
 var (
 	// Two functions have five metrics each, and the alarms read ten.
-	fullMonitoring = monitoring{name: "full", metrics: 10, alarmInputs: 10}
+	fullMonitoring = monitoring{name: "full", metrics: 10, alarmInputs: 10, queues: 2}
 	// The functions share one metric. The alarms read that, and the two dead-letter queues.
-	minimalMonitoring = monitoring{name: "minimal", metrics: 1, alarmInputs: 3}
+	minimalMonitoring = monitoring{name: "minimal", metrics: 1, alarmInputs: 3, queues: 2}
+
+	stackMonitoring = []monitoring{fullMonitoring, minimalMonitoring}
+	// learn adds a queue. With full monitoring it also adds five metrics, and the alarms read four more.
+	learnMonitoring = []monitoring{{name: "full", metrics: 5, alarmInputs: 4, queues: 1}, {name: "minimal", queues: 1}}
 )
 
 // fixedCost is what a stack costs a month with no group at all.
 func (m monitoring) fixedCost() float64 {
-	return m.metrics*perMetric + m.alarmInputs*perAlarmInput + idlePolls*perSQSRequest
+	return m.metrics*perMetric + m.alarmInputs*perAlarmInput + m.queues*idlePolls*perSQSRequest
 }
 
 // usage is a month of hourly sweeps.
@@ -55,7 +61,7 @@ func monthOf(sweeps ...*sweep) usage {
 	for _, s := range sweeps {
 		u.groups = s.Groups
 		u.invocations += hours * s.Invocations
-		u.gbSeconds += hours * memoryGB * s.Billed.Seconds()
+		u.gbSeconds += hours * memoryGB[s.Function] * s.Billed.Seconds()
 		u.sqsRequests += hours * s.Queue
 		u.tableReads += hours * s.Table
 	}
@@ -76,14 +82,14 @@ func addIdleCost(r results, idle usage) {
 	r.add(what, dollars(cost), dollars(limit), cost < limit)
 }
 
-func costTable(estates ...usage) string {
+func costTable(modes []monitoring, estates ...usage) string {
 	rows := table.NewWriter()
 	rows.AppendHeader(table.Row{
 		"Groups", "Monitoring", "Invocations", "GB-seconds", "SQS requests", "Table reads",
 		"Sweeps", "Fixed", "A month",
 	})
 	for _, u := range estates {
-		for _, m := range []monitoring{fullMonitoring, minimalMonitoring} {
+		for _, m := range modes {
 			rows.AppendRow(table.Row{
 				u.groups, m.name, u.invocations, int(u.gbSeconds), u.sqsRequests, u.tableReads,
 				dollars(u.cost()), dollars(m.fixedCost()), dollars(u.cost() + m.fixedCost()),

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command bench measures nodemeta against its targets and prints the tables of docs/performance.md.
-// It runs on Linux and macOS, takes about ten minutes, and needs moto and the AWS CLI.
+// It runs on Linux and macOS, takes about fifteen minutes, and needs moto, the AWS CLI and tflint.
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -35,10 +36,37 @@ func median(times []time.Duration) time.Duration {
 
 func ratio[T time.Duration | int | int64](a, b T) float64 { return float64(a) / float64(b) }
 
+// parts are in the order in which they run. A child's peak memory is never less than its parent's, so the parts that
+// measure a child's come before those that work in this process.
+var parts = []string{"sweeps", "learn", "lint", "start", "why", "audit", "wire"}
+
+// measure runs one part, and gives its table of costs if it has one.
+func measure(part string, r results) (costs string) {
+	switch part {
+	case "sweeps":
+		return measureSweeps(r)
+	case "learn":
+		return measureLearn(r)
+	case "lint":
+		measureLint(r)
+	case "start":
+		measureStart(r)
+	case "why":
+		measureWhy(r)
+	case "audit":
+		check(measureAudit(r))
+	case "wire":
+		check(measureWire(r))
+	default:
+		check(fmt.Errorf("there is no part %q: choose one of %s", part, strings.Join(parts, ", ")))
+	}
+	return ""
+}
+
 func main() {
 	log.SetFlags(0)
 	one := flag.String("sweep", "", "run the one sweep that this JSON describes")
-	parts := flag.String("only", "", "run only start, wire or sweeps")
+	only := flag.String("only", "", "run only one of "+strings.Join(parts, ", "))
 	flag.Parse()
 	if *one != "" {
 		var s sweep
@@ -46,19 +74,20 @@ func main() {
 		check(json.NewEncoder(os.Stdout).Encode(s.run()))
 		return
 	}
-	r, costs := results{table.NewWriter()}, ""
+	chosen := parts
+	if *only != "" {
+		chosen = []string{*only}
+	}
+	r := results{table.NewWriter()}
 	r.AppendHeader(table.Row{"What", "Measured", "Target", ""})
-	if *parts == "" || *parts == "sweeps" {
-		costs = measureSweeps(r)
-	}
-	if *parts == "" || *parts == "start" {
-		measureStart(r)
-	}
-	if *parts == "" || *parts == "wire" {
-		check(measureWire(r))
+	var costs []string
+	for _, part := range chosen {
+		if cost := measure(part, r); cost != "" {
+			costs = append(costs, cost)
+		}
 	}
 	fmt.Printf("%s, %s/%s, %d cores\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	fmt.Printf("%s\n\n%s\n", r.RenderMarkdown(), costs)
+	fmt.Printf("%s\n\n%s\n", r.RenderMarkdown(), strings.Join(costs, "\n\n"))
 }
 
 func check(err error) {

@@ -23,8 +23,10 @@ type sweep struct {
 	Groups, Clusters int
 	OwnTemplates     bool
 	Rate             string // in place of the default
+	ClusterURL       string // the API server that learn reads
 
 	Calls, Writes, Invocations, Queue, Table int
+	Learned                                  int // groups
 	Elapsed, Longest, Billed                 time.Duration
 	PeakMiB                                  int64 // of the process, which also holds the whole account
 }
@@ -43,7 +45,7 @@ func (s sweep) estate() testbed.Account {
 			a.UseTemplate(n, testbed.Launch{UserData: userData})
 		}
 	}
-	if s.Function == "propagate" {
+	if s.Function != "imdsguard" {
 		for name := range a.Clusters {
 			_, err := a.Propagate("QUEUE_URL=", "TABLE=", "CLUSTERS="+name).Send(testbed.Schedule())
 			check(err)
@@ -60,8 +62,11 @@ func (s sweep) estate() testbed.Account {
 func (s sweep) run() sweep {
 	a := s.estate()
 	start := a.ImdsGuard
-	if s.Function == "propagate" {
+	switch s.Function {
+	case "propagate":
 		start = a.Propagate
+	case "learn":
+		start = learnerOf(a, s.ClusterURL)
 	}
 	var mu sync.Mutex
 	invoke := func(l *testbed.Lambda, call func() error) {
@@ -78,26 +83,31 @@ func (s sweep) run() sweep {
 		s.Longest = max(s.Longest, took)
 		s.Billed += took
 	}
+	drain := func(l *testbed.Lambda) {
+		for message, _ := l.Receive(); message != nil; message, _ = l.Receive() {
+			for receives, done := 1, false; !done; receives++ {
+				message.Attributes["ApproximateReceiveCount"] = fmt.Sprint(receives)
+				invoke(l, func() error {
+					reply, err := l.Deliver(message)
+					done = len(reply.BatchItemFailures) == 0
+					return err
+				})
+			}
+		}
+	}
 	began := time.Now()
 	rate := "CALLS_PER_SECOND=" + s.Rate
 	instances := []*testbed.Lambda{start(rate), start(rate)}
 	invoke(instances[0], func() error { _, err := instances[0].Send(testbed.Schedule()); return err })
 	var all sync.WaitGroup
 	for _, l := range instances {
-		all.Go(func() {
-			for message, _ := l.Receive(); message != nil; message, _ = l.Receive() {
-				for receives, done := 1, false; !done; receives++ {
-					message.Attributes["ApproximateReceiveCount"] = fmt.Sprint(receives)
-					invoke(l, func() error {
-						reply, err := l.Deliver(message)
-						done = len(reply.BatchItemFailures) == 0
-						return err
-					})
-				}
-			}
-		})
+		all.Go(func() { drain(l) })
 	}
 	all.Wait()
+	if s.Function == "learn" { // its observations are propagate's work
+		drain(a.Propagate(rate))
+		s.Learned = groupsThatLearned(a)
+	}
 	s.Elapsed = time.Since(began)
 	s.Calls = a.Scarce()
 	s.Writes = a.Writes()
@@ -163,7 +173,7 @@ func measureSweeps(r results) string {
 	}
 	idle := monthOf(propagate.small, guard.small)
 	addIdleCost(r, idle)
-	return costTable(idle, monthOf(propagate.large, guard.large))
+	return costTable(stackMonitoring, idle, monthOf(propagate.large, guard.large))
 }
 
 func addSettled(r results, what string, s *sweep, mostCallsEach float64) {

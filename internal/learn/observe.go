@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -128,10 +129,14 @@ func settled(node *corev1.Node, now time.Time) bool {
 	return ready && !node.CreationTimestamp.After(since) && node.DeletionTimestamp == nil
 }
 
-// essentials drops the list of images and the rest, which are most of a Node's size.
+// essentials drops the list of images and the rest, which are most of a Node's size. What is left is mostly labels,
+// whose text is the same on many Nodes, so they share it.
 func essentials(node *corev1.Node) *corev1.Node {
 	var kept corev1.Node
-	kept.Name, kept.Labels = node.Name, node.Labels
+	kept.Name, kept.Labels = node.Name, make(map[string]string, len(node.Labels))
+	for key, value := range node.Labels {
+		kept.Labels[unique.Make(key).Value()] = unique.Make(value).Value()
+	}
 	kept.Spec.ProviderID, kept.Spec.Taints = node.Spec.ProviderID, node.Spec.Taints
 	kept.Status.Allocatable = node.Status.Allocatable
 	return &kept
