@@ -140,14 +140,20 @@ func (f *findings) unknownUserData() {
 	for _, machine := range f.group.Machines {
 		if machine.TemplateGap.Deleted() {
 			keys = append(keys, forecast.AnyKey)
-			message = fmt.Sprintf(
-				"The user data cannot be read (%v), so the group cannot launch as it is.",
-				machine.TemplateGap.Err,
-			)
-			fix = "Point the group at a template version that exists."
+			message, fix = f.deletedTemplate(machine.TemplateGap.Err)
 		}
 	}
 	f.addAbout(rules.UserDataUnknown, keys, message+f.kept(hinttag.Label, hinttag.Taint), fix)
+}
+
+// deletedTemplate tells the two kinds of group apart: a managed one launches EKS's copy, and not its own template.
+func (f *findings) deletedTemplate(cause error) (message, fix string) {
+	unreadable := fmt.Sprintf("The user data cannot be read (%v), so ", cause)
+	if !f.group.Managed() {
+		return unreadable + "the group cannot launch as it is.", "Point the group at a template version that exists."
+	}
+	return unreadable + "its labels and taints get no hint. The group launches from EKS's own copy of the template.",
+		"Update the node group to a template version that exists. If the whole template is gone, replace the node group."
 }
 
 func (f *findings) unknownResources() {
@@ -175,7 +181,7 @@ func (f *findings) unknownResources() {
 
 // bootTaintsInAPI warns of what no tag can cure: the autoscaler reads these taints itself.
 func (f *findings) bootTaintsInAPI() {
-	var keys, flags []string
+	var keys, flags, learned []string
 	for _, taint := range autoscaler.APITaints(f.group.NodeGroup) {
 		blocks := taint.Effect != fleet.PreferNoSchedule && !(autoscaler.Setup{}).IgnoresTaint(taint.Key)
 		goes := BootTaints.Match(taint.Key) ||
@@ -183,11 +189,18 @@ func (f *findings) bootTaintsInAPI() {
 		if blocks && goes && !slices.Contains(keys, taint.Key) {
 			keys = append(keys, taint.Key)
 			flags = append(flags, finding.Shell("--startup-taint="+taint.Key))
+			if slices.Contains(f.Learned, hinttag.Taint.Key(taint.Key)) {
+				learned = append(learned, taint.Key)
+			}
 		}
 	}
-	f.addAbout(rules.StartupTaint, keys,
-		"Nodes lose the taints "+finding.Quote(keys...)+" once they are ready. But Cluster Autoscaler reads them from "+
-			"EKS, so the group does not wake from zero for pods that do not tolerate them. No tag can hide them.",
+	message := "Nodes lose the taints " + finding.Quote(keys...) + " once they are ready. But Cluster Autoscaler " +
+		"reads them from EKS, so the group does not wake from zero for pods that do not tolerate them. " +
+		"No tag can hide them."
+	if len(learned) > 0 {
+		message += " The loss of " + finding.Quote(learned...) + " was learned from a Node."
+	}
+	f.addAbout(rules.StartupTaint, keys, message,
 		"Run the autoscaler with these flags. If it has them already, mute this rule.\n"+strings.Join(flags, " "))
 }
 

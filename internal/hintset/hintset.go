@@ -34,6 +34,8 @@ type Set struct {
 	Node forecast.Node
 	// Sightings explain what an observation has confirmed or changed, by the key of the hint.
 	Sightings map[string]Sighting
+	// Learned lists the keys of the hints whose value, or whose absence, was learned from Nodes.
+	Learned []string
 	// MissingDevices are those that the machines have, and that their Nodes did not advertise.
 	MissingDevices []string
 

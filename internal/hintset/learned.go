@@ -52,7 +52,8 @@ func (b *builder) applyLearned() {
 	b.fitLessons()
 
 	var taught hinttag.Digests
-	for _, key := range byImportance(b.lessons) {
+	b.set.Learned = byImportance(b.lessons)
+	for _, key := range b.set.Learned {
 		taught = append(taught, b.digest(key))
 		delete(b.hints, key)
 		if l := b.lessons[key]; !l.absent {

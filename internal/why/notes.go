@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"nodemeta/internal/autoscaler"
-	"nodemeta/internal/forecast"
+	"nodemeta/internal/hinttag"
 	"nodemeta/internal/why/fit"
 )
 
@@ -111,18 +111,20 @@ func notes(q *Question, pod *fit.Pod, a Answer) (all []string) {
 	return all
 }
 
-func (c *candidate) learned(labels, resources []string) (keys []string) {
-	for _, key := range labels {
-		if c.hints.Node.Labels[key].Source == forecast.FromNode {
-			keys = append(keys, key)
+// learned lists what Nodes have taught, by having it or by lacking it, and what matters to the pod. Any taint does.
+func (c *candidate) learned(labels, resources []string) (names []string) {
+	for _, key := range c.hints.Learned {
+		family, name := hinttag.Split(key)
+		selected := family == hinttag.Label && slices.Contains(labels, name)
+		requested := family == hinttag.Resource && slices.Contains(resources, name)
+		switch {
+		case selected, requested:
+			names = append(names, name)
+		case family == hinttag.Taint:
+			names = append(names, "the taint "+name)
 		}
 	}
-	for _, name := range resources {
-		if c.hints.Node.Resources[name].Source == forecast.FromNode {
-			keys = append(keys, name)
-		}
-	}
-	return keys
+	return names
 }
 
 // bringsPlugin is true of Bottlerocket's NVIDIA variant, which runs the plugin itself.

@@ -10,6 +10,7 @@ import (
 	"nodemeta/internal/autoscaler"
 	"nodemeta/internal/blueprint"
 	"nodemeta/internal/forecast"
+	"nodemeta/internal/hinttag"
 	"nodemeta/internal/testbed"
 	"nodemeta/internal/why/fit"
 	"nodemeta/shared/fleet"
@@ -35,6 +36,7 @@ func TestALearnedFactBeatsTheEstimateAndIsNamed(t *testing.T) {
 	testbed.Contains(t, estimated.Causes[0].Fix, "nodemeta apply --learn", "LearnClusters")
 
 	c.hints.Node.Resources[memory] = forecast.Fact{Value: "7009Mi", Source: forecast.FromNode}
+	c.hints.Learned = []string{hinttag.Resource.Key(memory)}
 	c.real = c.realNodes()
 	testbed.Equal(t, "all of it", Yes, ask("7009Mi").Groups[0].Fits)
 	testbed.Equal(t, "more", No, ask("7010Mi").Groups[0].Fits)

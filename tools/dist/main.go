@@ -87,9 +87,23 @@ type program struct {
 }
 
 func (r *release) functions() error {
-	folders, err := os.ReadDir("functions")
+	functions, err := r.functionPrograms()
 	if err != nil {
 		return err
+	}
+	for _, function := range functions {
+		if err := r.pack(function); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// functionPrograms has each function for each of Lambda's architectures.
+func (r *release) functionPrograms() (functions []program, err error) {
+	folders, err := os.ReadDir("functions")
+	if err != nil {
+		return nil, err
 	}
 	for _, machine := range []struct{ lambda, goarch string }{{"arm64", "arm64"}, {"x86_64", "amd64"}} {
 		for _, folder := range folders {
@@ -99,12 +113,10 @@ func (r *release) functions() error {
 			function := program{source: "./functions/" + folder.Name(), name: "bootstrap"}
 			function.goos, function.goarch = "linux", machine.goarch
 			function.archive = stacktemplate.ZipName(folder.Name(), r.version, machine.lambda)
-			if err := r.pack(function); err != nil {
-				return err
-			}
+			functions = append(functions, function)
 		}
 	}
-	return nil
+	return functions, nil
 }
 
 func (r *release) commands() error {
