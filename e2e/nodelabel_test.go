@@ -26,7 +26,7 @@ import (
 )
 
 // authenticate stands in for EKS's authenticator. The tokens "admin" and "system:node:NAME" are who they say.
-// A presigned GetCallerIdentity that signs the cluster's name has the group of the access entry.
+// A presigned GetCallerIdentity that signs the cluster's name has the group of its function's access entry.
 func authenticate(w http.ResponseWriter, r *http.Request) {
 	var review struct{ Spec struct{ Token string } }
 	_ = json.NewDecoder(r.Body).Decode(&review) // a bad review has no token, and is refused
@@ -43,6 +43,9 @@ func authenticate(w http.ResponseWriter, r *http.Request) {
 		group = "system:nodes"
 	case query.Get("Action") == "GetCallerIdentity" && query.Get("X-Amz-Expires") == "60" && signsCluster:
 		user, group = "nodelabel", "nodemeta"
+		if strings.HasPrefix(query.Get("X-Amz-Credential"), learnAccessKey+"/") {
+			user, group = "learn", "nodemeta-learn"
+		}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w,
@@ -54,7 +57,11 @@ func authenticate(w http.ResponseWriter, r *http.Request) {
 // startCluster runs kube-apiserver with NodeRestriction, makes it the cluster "prod", and gives kubectl's arguments for
 // it.
 func startCluster(t *testing.T, a *account) (connection []string) {
-	folder, etcd, address := t.TempDir(), loopback.Address(), loopback.Address()
+	return startClusterWithEtcdAt(t, a, loopback.Address())
+}
+
+func startClusterWithEtcdAt(t *testing.T, a *account, etcd string) (connection []string) {
+	folder, address := t.TempDir(), loopback.Address()
 	serve(t, etcd, a.env, "etcd", "--data-dir", filepath.Join(folder, "etcd"), "--listen-client-urls", "http://"+etcd,
 		"--advertise-client-urls", "http://"+etcd, "--listen-peer-urls", "http://"+loopback.Address(),
 		"--unsafe-no-fsync")
