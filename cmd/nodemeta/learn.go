@@ -25,7 +25,8 @@ func (f *learnFlags) propose(ctx context.Context, t *report.Terminal, where plac
 	named := len(f.Filename) > 0 || f.Kubeconfig != "" || f.Context != ""
 	if !f.Learn {
 		if named {
-			return proposal.Proposal{}, errors.New("-f, --kubeconfig and --context say where to learn from, so add --learn")
+			const message = "-f, --kubeconfig and --context say where to learn from, so add --learn"
+			return proposal.Proposal{}, errors.New(message)
 		}
 		return proposal.Hints(ctx, where, progress), nil
 	}
@@ -33,7 +34,8 @@ func (f *learnFlags) propose(ctx context.Context, t *report.Terminal, where plac
 	if !named && where.Sandbox != nil {
 		// A saved or sample account has no live cluster, but may hold Nodes.
 		if len(where.Sandbox.Nodes) == 0 {
-			return proposal.Proposal{}, errors.New("the folder holds no Nodes: give them with -f, or a cluster with --context")
+			const message = "the folder holds no Nodes: give them with -f, or a cluster with --context"
+			return proposal.Proposal{}, errors.New(message)
 		}
 		source.Files, source.Stdin = []string{"-"}, bytes.NewReader(bytes.Join(where.Sandbox.Nodes, []byte("\n")))
 	}

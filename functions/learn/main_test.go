@@ -12,7 +12,8 @@ func TestSampleEvents(t *testing.T) {
 		testbed.Run(t, name, func(t *testing.T) {
 			time.Sleep(time.Until(testbed.SampleTime))
 			a := testbed.Sample()
-			a.Start("learn", build, "LEARN_CLUSTERS=prod", "PROPAGATE_QUEUE_URL=propagate").Must(t, testbed.SampleEvent(name))
+			learner := a.Start("learn", build, "LEARN_CLUSTERS=prod", "PROPAGATE_QUEUE_URL=propagate")
+			learner.Must(t, testbed.SampleEvent(name))
 			testbed.Equal(t, "writes by learn", 0, a.Writes())
 
 			_, err := a.Propagate().Drain(time.Hour)

@@ -153,7 +153,8 @@ func (f *findings) deletedTemplate(cause error) (message, fix string) {
 		return unreadable + "the group cannot launch as it is.", "Point the group at a template version that exists."
 	}
 	return unreadable + "its labels and taints get no hint. The group launches from EKS's own copy of the template.",
-		"Update the node group to a template version that exists. If the whole template is gone, replace the node group."
+		"Update the node group to a template version that exists. " +
+			"If the whole template is gone, replace the node group."
 }
 
 func (f *findings) unknownResources() {
@@ -184,8 +185,8 @@ func (f *findings) bootTaintsInAPI() {
 	var keys, flags, learned []string
 	for _, taint := range autoscaler.APITaints(f.group.NodeGroup) {
 		blocks := taint.Effect != fleet.PreferNoSchedule && !(autoscaler.Setup{}).IgnoresTaint(taint.Key)
-		goes := BootTaints.Match(taint.Key) ||
-			!slices.ContainsFunc(f.Node.Taints, func(t forecast.Taint) bool { return t.Key == taint.Key }) // as Nodes showed
+		onNodes := slices.ContainsFunc(f.Node.Taints, func(t forecast.Taint) bool { return t.Key == taint.Key })
+		goes := BootTaints.Match(taint.Key) || !onNodes
 		if blocks && goes && !slices.Contains(keys, taint.Key) {
 			keys = append(keys, taint.Key)
 			flags = append(flags, finding.Shell("--startup-taint="+taint.Key))
@@ -213,8 +214,9 @@ func (f *findings) devices() {
 			hinttag.ResourcePrefix+" tags.")
 
 	f.addAbout(rules.DeviceMissing, f.MissingDevices,
-		"The group's Nodes did not advertise "+finding.Quote(f.MissingDevices...)+" ten minutes after they were ready, "+
-			"though the instances have the hardware. Pods that request it cannot run there. This was learned from a Node.",
+		"The group's Nodes did not advertise "+finding.Quote(f.MissingDevices...)+
+			" ten minutes after they were ready, though the instances have the hardware. "+
+			"Pods that request it cannot run there. This was learned from a Node.",
 		"Install the driver and the device plugin, and let the plugin tolerate the group's taints. "+
 			"This closes when a Node that has the device is next observed.")
 

@@ -45,7 +45,9 @@ func (b *builder) applyLearned() {
 	}
 	b.recall(digests)
 	// With a source missing, the digests that rest on it cannot be checked, so none is given up and none is added.
-	sourceMissing := slices.ContainsFunc(b.node.Unknown, func(u forecast.Unknown) bool { return u.Cause == forecast.Missing })
+	sourceMissing := slices.ContainsFunc(b.node.Unknown, func(u forecast.Unknown) bool {
+		return u.Cause == forecast.Missing
+	})
 	if !sourceMissing && describes(b.observed, b.group) {
 		b.observe()
 	}
@@ -176,7 +178,8 @@ func byImportance(lessons map[string]lesson) []string {
 // missingDevices lists the devices that the machines have, and that their Nodes did not advertise.
 func (b *builder) missingDevices() (names []string) {
 	for _, key := range byImportance(b.lessons) {
-		if family, name := hinttag.Split(key); family == hinttag.Resource && b.lessons[key].absent && b.expectsDevice(name) {
+		family, name := hinttag.Split(key)
+		if family == hinttag.Resource && b.lessons[key].absent && b.expectsDevice(name) {
 			names = append(names, name)
 		}
 	}

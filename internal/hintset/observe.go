@@ -109,13 +109,14 @@ func (b *builder) observeLabel(key, name string, imagined autoscaler.Node) {
 	_, hinted := b.hints[key]
 	_, learned := b.lessons[key]
 	matters := hinted || learned || b.node.MayHave(hinttag.Label, name) || slices.Contains(b.observed.Selected, name)
+	wellFormed := keyrules.KeySyntax(name) == nil && keyrules.ValueSyntax(seen.Value) == nil
 	switch {
 	case !matters: // its source has just dropped it
 	case !present:
 		b.withdraw(key)
 	case seen.Agreement == observation.Varied:
 		delete(b.lessons, key)
-	case seen.Agreement != observation.Agreed || keyrules.KeySyntax(name) != nil || keyrules.ValueSyntax(seen.Value) != nil:
+	case seen.Agreement != observation.Agreed || !wellFormed:
 	case assumed && !hinted && imagined.Labels[name] == seen.Value: // the autoscaler knows it already
 	default:
 		b.learn(key, seen.Value, "")

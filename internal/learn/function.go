@@ -73,7 +73,8 @@ func (l *Learner) launched(ctx context.Context, names []string) (run.Outcome, er
 	for _, group := range groups {
 		if getsHints(group) && l.settings.LearnsIn(group.Cluster()) {
 			subjects = append(subjects, queue.Subject{
-				Kind: queue.Group, Cluster: group.Cluster(), Group: group.Name, DelaySeconds: int(afterLaunch.Seconds()),
+				Kind: queue.Group, Cluster: group.Cluster(), Group: group.Name,
+				DelaySeconds: int(afterLaunch.Seconds()),
 			})
 		}
 	}

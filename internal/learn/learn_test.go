@@ -79,8 +79,10 @@ func TestOnlySettledNodesOfThePresentConfigurationTeach(t *testing.T) {
 		"another's id":     func(_ *world, n *corev1.Node) { n.Spec.ProviderID = "aws:///eu-west-1a/i-other" },
 		"an old version":   func(w *world, _ *corev1.Node) { member(w).LaunchTemplate.Version = new("0") },
 		"an old type":      func(w *world, _ *corev1.Node) { member(w).InstanceType = new("m4.large") },
-		"in a warm pool":   func(w *world, _ *corev1.Node) { member(w).LifecycleState = asgtypes.LifecycleStateWarmedRunning },
 		"during an update": func(w *world, _ *corev1.Node) { w.nodeGroup.Status = ekstypes.NodegroupStatusUpdating },
+		"in a warm pool": func(w *world, _ *corev1.Node) {
+			member(w).LifecycleState = asgtypes.LifecycleStateWarmedRunning
+		},
 		"another name": func(w *world, n *corev1.Node) {
 			delete(w.cluster.Nodes, n.Name)
 			n.Name = "impostor"
@@ -233,7 +235,8 @@ func TestAMissingDeviceIsReportedUntilItIsBack(t *testing.T) {
 			fmt.Sprint(change.Action, " ", *change.Forecast, " ", change.SeenOn))
 
 		w.toZero()
-		testbed.Equal(w.t, "findings at zero", []string{"warning device-missing g " + neuron}, testbed.Summaries(w.sweep().Findings))
+		atZero := testbed.Summaries(w.sweep().Findings)
+		testbed.Equal(w.t, "findings at zero", []string{"warning device-missing g " + neuron}, atZero)
 		w.expect("with no plugin", nil)
 
 		w.nodeOfType("inf2.xlarge", values{neuron: "1"})

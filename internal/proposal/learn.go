@@ -22,7 +22,8 @@ func Learning(
 	if err != nil {
 		return Proposal{}, err
 	}
-	observed, err := learn.Observe(ctx, where.Cloud(where.Settings), groups, nodesAndPods{cluster}, where.Settings.LearnLabels)
+	client := where.Cloud(where.Settings)
+	observed, err := learn.Observe(ctx, client, groups, nodesAndPods{cluster}, where.Settings.LearnLabels)
 	if err != nil {
 		return Proposal{}, fmt.Errorf("learn from the Nodes: %w", err)
 	}
@@ -33,7 +34,8 @@ func Learning(
 		p.Notes = append(p.Notes, "nothing was learned: no group has a Node here that has been Ready for ten minutes "+
 			"and that was launched from its present template.")
 	} else if observed.Unsettled > 0 {
-		p.Notes = append(p.Notes, finding.Count(observed.Unsettled, "group")+" with instances had no settled Node to learn from.")
+		unsettled := finding.Count(observed.Unsettled, "group")
+		p.Notes = append(p.Notes, unsettled+" with instances had no settled Node to learn from.")
 	}
 	if observed.NoPods {
 		p.Notes = append(p.Notes, "you may not list pods, so the labels that they select were not learned. "+
@@ -47,8 +49,8 @@ func Learning(
 func groupsOf(ctx context.Context, where place.Place, cluster *kubectl.Cluster) (groups []fleet.Group, err error) {
 	client, names := where.Cloud(where.Settings), []string{cluster.Name()}
 	if region := cluster.EKS().Region; region != "" && region != where.Identity.Region {
-		return nil, fmt.Errorf("the kubeconfig context is of a cluster in %q, and not in %q: give --region or --context",
-			region, where.Identity.Region)
+		const message = "the kubeconfig context is of a cluster in %q, and not in %q: give --region or --context"
+		return nil, fmt.Errorf(message, region, where.Identity.Region)
 	}
 	if cluster.Name() == "" {
 		if names, err = client.Clusters(ctx); err != nil {
