@@ -68,7 +68,7 @@ func launchNodes(a testbed.Account) (nodes []*corev1.Node) {
 // learnerOf gives the account its instances, and returns the way to start the function against the server.
 func learnerOf(a testbed.Account, clusterURL string) func(variables ...string) *testbed.Lambda {
 	launchNodes(a)
-	connect := func(context.Context, fleet.Endpoint) (*rest.Config, error) {
+	connect := func(context.Context, fleet.Endpoint) (*rest.Config, error) { //nolint:unparam // it is a kube.Connect
 		return &rest.Config{Host: clusterURL}, nil
 	}
 	build := func(s settings.Settings, acct account.Account) run.Handler {
