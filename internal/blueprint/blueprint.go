@@ -56,6 +56,11 @@ func (g Group) Cluster() string {
 	return g.ASG.Cluster()
 }
 
+// Ignored reports whether a tag on the group, or on its node group, tells nodemeta to leave it alone.
+func (g Group) Ignored() bool {
+	return fleet.IsTrue(g.NodeGroup.Tags[fleet.IgnoreTag]) || fleet.IsTrue(g.ASG.Tags.Value(fleet.IgnoreTag))
+}
+
 // OwnerTags are the tags that the group's owner writes: a managed group's are on its node group.
 func (g Group) OwnerTags() map[string]string {
 	if g.Managed() {

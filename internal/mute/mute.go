@@ -42,6 +42,11 @@ func Of(now time.Time, values ...string) Mute {
 	return m
 }
 
+// OfGroup reads the tag on an Auto Scaling group and on its node group, which is zero for a self-managed group.
+func OfGroup(now time.Time, group fleet.Group, nodeGroup fleet.NodeGroup) Mute {
+	return Of(now, group.Tags.Value(fleet.MuteTag), nodeGroup.Tags[fleet.MuteTag])
+}
+
 // parse gives the muted rules, and the moment at which the mute ends. That is zero if it never does.
 func parse(value string) (words []string, end time.Time, err error) {
 	fields := strings.Fields(strings.ToLower(value))
