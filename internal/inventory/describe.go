@@ -12,7 +12,7 @@ import (
 	"nodemeta/shared/userdata"
 )
 
-// gapOf sorts the error of a read. A source that is deleted or was not saved is a gap, and the work goes on
+// gapOf classifies the error of a read. A source that is deleted or was not saved is a gap, and the work goes on
 // without it. Any other error is a failed read.
 func gapOf(err error) (blueprint.Gap, error) {
 	switch {
@@ -98,7 +98,7 @@ func (inv *Inventory) templateMachine(
 	}
 	machine, err := inv.machine(ctx, n, func() (fleet.Launch, error) { return inv.cloud.TemplateVersion(ctx, ref) })
 	if err == nil && unchanging(ref) && !machine.TemplateGap.Open() && !machine.ImageGap.Open() {
-		remember(inv.machines, key, machine)
+		addToCache(inv.machines, key, machine)
 	}
 	return machine, err
 }

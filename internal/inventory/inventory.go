@@ -46,7 +46,7 @@ type machineKey struct {
 // unchanging reports whether a reference always leads to the same content. A name can be reused.
 func unchanging(ref fleet.TemplateRef) bool { return ref.Pinned() && ref.ID != "" }
 
-func remember[K comparable, V any](cache map[K]V, key K, value V) {
+func addToCache[K comparable, V any](cache map[K]V, key K, value V) {
 	if len(cache) >= maxCached {
 		clear(cache)
 	}

@@ -10,16 +10,17 @@ import (
 )
 
 // MetadataTagsOff reports whether instance metadata tags are certainly off for all that a group launches.
-// A setting that we may not see is not off. A fault that may pass is an error, so that the answer does not flap.
+// A setting that we are not allowed to read may be on. A transient error is returned, so that the answer does not flap.
 func (inv *Inventory) MetadataTagsOff(ctx context.Context, r *Reading, group fleet.Group) (bool, error) {
 	for _, ref := range group.Templates {
 		options, err := inv.metadataOptions(ctx, ref)
 		if err != nil {
-			return false, unlessLasting(err)
+			return false, onlyTransient(err)
 		}
-		source, fallback := imds.Decide(imds.Launch{Content: fleet.Launch{Metadata: options}}, r.AccountDefault(ctx))
+		launch := imds.Launch{Content: fleet.Launch{Metadata: options}}
+		source, accountDefault := imds.Decide(launch, r.AccountDefault(ctx))
 		if source != imds.Off {
-			return false, unlessLasting(fallback.Unreadable)
+			return false, onlyTransient(accountDefault.Unreadable)
 		}
 	}
 	return len(group.Templates) > 0, nil
@@ -31,12 +32,13 @@ func (inv *Inventory) metadataOptions(ctx context.Context, ref fleet.TemplateRef
 	}
 	launch, err := inv.cloud.TemplateVersion(ctx, ref)
 	if err == nil && unchanging(ref) {
-		remember(inv.metadata, ref, launch.Metadata)
+		addToCache(inv.metadata, ref, launch.Metadata)
 	}
 	return launch.Metadata, err
 }
 
-func unlessLasting(err error) error {
+// onlyTransient drops an error that a retry would meet again.
+func onlyTransient(err error) error {
 	if errors.Is(err, cloud.ErrDenied) || errors.Is(err, cloud.ErrGone) || errors.Is(err, cloud.ErrNotSaved) {
 		return nil
 	}

@@ -36,8 +36,13 @@ func (r *Reading) NodeGroup(ctx context.Context, cluster, name string) (fleet.No
 	return n, nil
 }
 
-// NodeGroups reads node groups of one cluster, and gives them in the order of their names.
-// It reads a batch at a time, so that each is whole before the next is begun.
+// Managed reads one node group with its Auto Scaling groups.
+func (r *Reading) Managed(ctx context.Context, cluster, name string) Managed {
+	return r.nodeGroupBatch(ctx, cluster, []string{name})[0]
+}
+
+// NodeGroups reads node groups of one cluster, and gives them in the order of the names.
+// It finishes one batch before it begins the next, so a timeout loses only the last.
 func (r *Reading) NodeGroups(ctx context.Context, cluster string, names ...string) iter.Seq[Managed] {
 	return func(yield func(Managed) bool) {
 		for batch := range slices.Chunk(names, batchSize) {

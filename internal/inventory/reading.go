@@ -35,7 +35,7 @@ func (r *Reading) AssumeDefault(setting fleet.Setting) {
 }
 
 // AccountDefault gives a function that reads the default for metadata tags when it is first called.
-// Most launches have no illegal key or set the option themselves, and then it never is.
+// Most launches do not need the default: they have no illegal key, or they set the option themselves.
 func (r *Reading) AccountDefault(ctx context.Context) func() imds.Default {
 	return func() imds.Default {
 		if r.accountDefault == nil {
