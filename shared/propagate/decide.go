@@ -7,24 +7,21 @@ import (
 	"nodemeta/internal/blueprint"
 	"nodemeta/internal/hintset"
 	"nodemeta/internal/mute"
-	"nodemeta/shared/fleet"
+	"nodemeta/internal/obstacle"
 	"nodemeta/shared/imds"
 	"nodemeta/shared/ledger"
 	"nodemeta/shared/queue"
 	"nodemeta/shared/settings"
 )
 
-func ignored(group blueprint.Group) bool {
-	return fleet.IsTrue(group.NodeGroup.Tags[fleet.IgnoreTag]) || fleet.IsTrue(group.ASG.Tags.Value(fleet.IgnoreTag))
-}
-
 // decide plans one group's tags from what was read. It makes no call.
 func decide(subject queue.Subject, facts groupFacts, s settings.Settings) GroupPlan {
 	state, err := ledger.Read(facts.ASG.Tags)
-	if err != nil || ignored(facts.Group) {
+	if err != nil || facts.Ignored() {
 		return decideRemoval(subject, facts.Group)
 	}
-	set, copied := hintset.Observing(facts.Group, s, subject.Observed), copies(facts, s)
+	set := hintset.Observing(facts.Group, s, subject.Observed)
+	copied := copies(facts, s)
 	tags := set.Tags()
 	for _, tag := range copied {
 		tags = append(tags, tag.Tag)
@@ -34,13 +31,11 @@ func decide(subject queue.Subject, facts groupFacts, s settings.Settings) GroupP
 	g.sightings = set.Sightings
 	g.tags = state.Plan(tags, s.Adopt)
 
-	g.reportPlanned()
+	g.report(obstacle.InPlan(facts.ASG, g.tags)...)
 	if warning, found := g.mute.Warning(g.Name); found {
-		g.findings = append(g.findings, g.own(warning))
+		g.report(warning)
 	}
-	for _, f := range set.Findings(facts.Group) {
-		g.findings = append(g.findings, g.own(f))
-	}
+	g.report(set.Findings(facts.Group)...)
 	if unsaved := facts.Unsaved(); len(unsaved) > 0 {
 		g.findings = append(g.findings, NotSaved(g.Name, unsaved...))
 	}
@@ -51,7 +46,7 @@ func decide(subject queue.Subject, facts groupFacts, s settings.Settings) GroupP
 func decideRemoval(subject queue.Subject, group blueprint.Group) GroupPlan {
 	g := newGroupPlan(subject, group)
 	if state, err := ledger.Read(group.ASG.Tags); err != nil {
-		g.reportLedger(err)
+		g.report(obstacle.UnreadableLedger(group.ASG, err))
 	} else {
 		g.tags = state.Plan(nil, false)
 	}
@@ -62,7 +57,7 @@ func newGroupPlan(subject queue.Subject, group blueprint.Group) GroupPlan {
 	g := GroupPlan{
 		Name: group.ASG.Name, cluster: group.Cluster(), nodeGroup: subject.NodeGroup,
 		scope: subject.Scope(), before: group.ASG.Tags,
-		mute: mute.Of(time.Now(), group.ASG.Tags.Value(fleet.MuteTag), group.NodeGroup.Tags[fleet.MuteTag]),
+		mute: mute.OfGroup(time.Now(), group.ASG, group.NodeGroup),
 	}
 	if subject.Kind == queue.NodeGroup {
 		g.NodeGroup = title(subject)
@@ -70,7 +65,8 @@ func newGroupPlan(subject queue.Subject, group blueprint.Group) GroupPlan {
 	return g
 }
 
-// copies sets the launch flag of copied tags. An illegal key never gets it where metadata tags are, or may be, on.
+// copies gives the node group's tags that go to its Auto Scaling group. A key that instance metadata forbids would
+// break every launch, so it propagates at launch only if metadata tags are certainly off.
 func copies(facts groupFacts, s settings.Settings) []hintset.Hint {
 	copied := hintset.Copies(facts.NodeGroup, s.CopyTags)
 	for i := range copied {

@@ -58,17 +58,20 @@ func (p Plan) Findings() (all []finding.Finding) {
 // Changes are the planned ones. The ledger and the notes are bookkeeping, and are not among them.
 func (g GroupPlan) Changes() []finding.Change { return g.changes(g.tags.Keep) }
 
-func (g GroupPlan) setting(hint hintset.Hint) finding.Change {
-	return g.explained(finding.Change{
+func (g GroupPlan) setChange(hint hintset.Hint) finding.Change {
+	return g.withSighting(finding.Change{
 		Group: g.Name, Action: finding.Set, Key: hint.Key, Value: hint.Value, Source: string(hint.Source),
 	})
 }
 
-// explained adds the Node and the forecast to a hint that an observation has decided.
-func (g GroupPlan) explained(change finding.Change) finding.Change {
+// withSighting adds the Node and the forecast to a hint that an observation has decided.
+func (g GroupPlan) withSighting(change finding.Change) finding.Change {
 	sighting := g.sightings[change.Key]
-	if sighting.Node != "" && (change.Action == finding.Delete || change.Source == string(forecast.FromNode)) {
-		change.Source, change.SeenOn, change.Forecast = string(forecast.FromNode), sighting.Node, sighting.Forecast
+	learnedOrDeleted := change.Source == string(forecast.FromNode) || change.Action == finding.Delete
+	if sighting.Node != "" && learnedOrDeleted {
+		change.Source = string(forecast.FromNode)
+		change.SeenOn = sighting.Node
+		change.Forecast = sighting.Forecast
 	}
 	return change
 }
@@ -78,8 +81,9 @@ func (g GroupPlan) Unchanged() (settled []finding.Change) {
 	touched := slices.Concat(g.tags.Missing(), g.tags.Stale())
 	for _, hint := range g.wanted {
 		tag, has := g.before.Get(hint.Key)
-		if _, changing := touched.Get(hint.Key); !changing && has && tag.Value == hint.Value {
-			settled = append(settled, g.setting(hint))
+		_, changing := touched.Get(hint.Key)
+		if has && tag.Value == hint.Value && !changing {
+			settled = append(settled, g.setChange(hint))
 		}
 	}
 	return settled
@@ -88,9 +92,9 @@ func (g GroupPlan) Unchanged() (settled []finding.Change) {
 // changes compares our tags, as they stand after some writes, with the group as it was read.
 func (g GroupPlan) changes(ours fleet.Tags) (changes []finding.Change) {
 	for _, tag := range g.tags.Stale() {
-		if _, left := ours.Get(tag.Key); !left && hinttag.FamilyOf(tag.Key) != hinttag.Note {
+		if _, remains := ours.Get(tag.Key); !remains && hinttag.FamilyOf(tag.Key) != hinttag.Note {
 			deletion := finding.Change{Group: g.Name, Action: finding.Delete, Key: tag.Key, Value: tag.Value}
-			changes = append(changes, g.explained(deletion))
+			changes = append(changes, g.withSighting(deletion))
 		}
 	}
 	missing := g.tags.Missing()
@@ -99,7 +103,7 @@ func (g GroupPlan) changes(ours fleet.Tags) (changes []finding.Change) {
 		if !written {
 			continue
 		}
-		change := g.setting(hint)
+		change := g.setChange(hint)
 		change.Unseen = hint.Unseen
 		if old, ok := g.before.Get(hint.Key); ok {
 			change.Previous = &old.Value

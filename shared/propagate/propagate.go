@@ -1,23 +1,21 @@
 // Package propagate keeps Cluster Autoscaler's node-template tags right on Auto Scaling groups.
-// An event only names a subject. The subject goes through the queue, which is its lock and its timer,
-// and then its live state is read, planned and written.
+//
+// Events can be late, repeated or lost, so an event only says which group to look at: its subject. The subject goes
+// through a queue, which lets one invocation at a time work on it, and can bring it back later. That invocation reads
+// the group from AWS, plans its tags and writes the difference. A sweep does the same for every group on a schedule.
 package propagate
 
 import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"nodemeta/internal/hinttag"
 	"nodemeta/internal/inventory"
 	"nodemeta/internal/observation"
 	"nodemeta/internal/run"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/event"
-	"nodemeta/shared/fleet"
-	"nodemeta/shared/ledger"
 	"nodemeta/shared/queue"
 	"nodemeta/shared/settings"
 )
@@ -29,7 +27,7 @@ type Propagator struct {
 	queue     queue.Queue
 	inventory *inventory.Inventory
 
-	updateDenied time.Time // when DescribeUpdate was last refused for good
+	updateDenied time.Time // when DescribeUpdate last failed in a way that a retry would not mend
 
 	observed map[string]*observation.Observation // by Auto Scaling group; see Observe
 }
@@ -56,54 +54,6 @@ func (p *Propagator) HandleEvent(ctx context.Context, e event.Event) (run.Outcom
 	}
 	subjects = slices.DeleteFunc(subjects, p.outOfScope)
 	return p.Submit(ctx, e.ID, subjects)
-}
-
-// outOfScope is true of a node group in a cluster that the settings leave out. optedIn judges a self-managed group.
-func (p *Propagator) outOfScope(subject queue.Subject) bool {
-	return subject.Kind == queue.NodeGroup && !p.settings.Clusters.Match(subject.Cluster)
-}
-
-func (p *Propagator) subjects(ctx context.Context, e event.Event) (subjects []queue.Subject, err error) {
-	var groups []fleet.Group
-	switch {
-	case e.NodeGroup != "":
-		subject := nodeGroupSubject(e.Cluster, e.NodeGroup)
-		subject.UpdateID = e.UpdateID
-		return []queue.Subject{subject}, nil
-	case e.Kind == event.GroupChanged || e.Kind == event.GroupUntagged:
-		groups, err = p.cloud.Groups(ctx, e.Groups...)
-	case e.Kind == event.TemplateChanged && len(e.Templates) > 0:
-		groups, err = p.selfManaged(ctx)
-		groups = slices.DeleteFunc(groups, func(g fleet.Group) bool { return !g.Uses(e.Templates[0]) })
-	}
-	// Terraform deletes outside tags from a group that it owns. Putting them back at once would fight its apply,
-	// so that is left to the sweep, unless what went is one of the tags that steer us.
-	restore := e.Kind != event.GroupUntagged || slices.ContainsFunc(e.Keys, steers)
-	for _, group := range groups {
-		if subject := queue.SubjectOf(group); subject.Kind == queue.NodeGroup || p.optedIn(group) && restore {
-			subjects = append(subjects, subject)
-		}
-	}
-	return subjects, err
-}
-
-// steers reports whether a tag is one with which users steer nodemeta, rather than one of its own records.
-func steers(key string) bool {
-	return strings.HasPrefix(key, "nodemeta:") && key != ledger.Key && hinttag.FamilyOf(key) != hinttag.Note
-}
-
-func nodeGroupSubject(cluster, name string) queue.Subject {
-	return queue.Subject{Kind: queue.NodeGroup, Cluster: cluster, NodeGroup: name}
-}
-
-func (p *Propagator) optedIn(group fleet.Group) bool {
-	_, _, managed := group.NodeGroup()
-	return !managed && fleet.IsTrue(group.Tags.Value(fleet.EnableTag)) && p.settings.Clusters.Match(group.Cluster())
-}
-
-func (p *Propagator) selfManaged(ctx context.Context) ([]fleet.Group, error) {
-	groups, err := p.cloud.GroupsTagged(ctx, fleet.EnableTag)
-	return slices.DeleteFunc(groups, func(g fleet.Group) bool { return !p.optedIn(g) }), err
 }
 
 // HandleMessage handles a queued subject.
@@ -134,13 +84,13 @@ func (p *Propagator) sync(ctx context.Context, subject queue.Subject) (run.Outco
 		return run.Outcome{}, plan.Err
 	}
 	plan.waiting = plan.waiting || updating
-	outcome, err := p.carryOut(ctx, plan)
+	outcome, err := p.writePlan(ctx, plan)
 	outcome.Fault(updateErr)
 	return outcome, err
 }
 
-// updating reports whether to wait for the subject's update. That is all that the read decides, so its failure never
-// blocks the hints. After a fault that may pass we wait. If we may not read it, the node group's status must do.
+// updating reports whether to wait for the subject's update. A failed read never blocks the hints. After a transient
+// error we wait. If we are not allowed to read updates, the node group's own status decides.
 func (p *Propagator) updating(ctx context.Context, subject queue.Subject) (bool, error) {
 	recentlyDenied := time.Since(p.updateDenied) < p.Patience()
 	if subject.UpdateID == "" || p.queue.Inline() || recentlyDenied {

@@ -26,8 +26,7 @@ type groupFacts struct {
 func (p *Propagator) planSubject(ctx context.Context, subject queue.Subject) Plan {
 	reading := inventory.NewReading(p.cloud)
 	if subject.Kind == queue.NodeGroup {
-		managed := slices.Collect(reading.NodeGroups(ctx, subject.Cluster, subject.NodeGroup))[0]
-		return p.planManaged(ctx, reading, subject, managed)
+		return p.planManaged(ctx, reading, subject, reading.Managed(ctx, subject.Cluster, subject.NodeGroup))
 	}
 	groups, err := p.cloud.Groups(ctx, subject.Group)
 	switch {
@@ -56,8 +55,8 @@ func (p *Propagator) planManaged(
 		return Plan{subject: subject, Err: managed.Err}
 	}
 	plan := p.planGroups(ctx, reading, subject, n, managed.Groups)
-	groupToCome := len(managed.Groups) == 0 && n.Status != "CREATE_FAILED"
-	plan.waiting = n.Changing() || groupToCome
+	awaitsGroup := len(managed.Groups) == 0 && n.Status != "CREATE_FAILED"
+	plan.waiting = n.Changing() || awaitsGroup
 	return plan
 }
 
@@ -86,8 +85,9 @@ func (p *Propagator) read(
 	ctx context.Context, reading *inventory.Reading, n fleet.NodeGroup, group fleet.Group,
 ) (facts groupFacts, err error) {
 	facts.Group = blueprint.Group{ASG: group, NodeGroup: n}
-	if _, err := ledger.Read(group.Tags); err != nil || ignored(facts.Group) {
-		return facts, nil //nolint:nilerr // The group gets no hints, so nothing more is read. decide reports the ledger.
+	if _, err := ledger.Read(group.Tags); err != nil || facts.Ignored() {
+		// The group gets no hints, so nothing more is read.
+		return facts, nil //nolint:nilerr // decide reports the ledger.
 	}
 	if facts.Group, err = p.inventory.Describe(ctx, n, group); err != nil {
 		return facts, err

@@ -28,5 +28,5 @@ func (p *Propagator) PlanRemoval(ctx context.Context) ([]Plan, error) {
 // ApplyRemoval carries out one plan from PlanRemoval.
 // It need not read again, because a delete spares a tag whose value has changed.
 func (p *Propagator) ApplyRemoval(ctx context.Context, plan Plan) (run.Outcome, error) {
-	return p.carryOut(ctx, plan)
+	return p.writePlan(ctx, plan)
 }

@@ -56,7 +56,8 @@ func (p *Propagator) planPart(ctx context.Context, part queue.Subject, each func
 }
 
 // batchSize is how many of the remaining node groups to read together. They share calls, so none is planned before
-// all are read. With a queue, those that time cuts short are handed on. With none, a batch must fit the time left.
+// all are read. With a queue that is all of them, because a group that times out is queued by itself.
+// With no queue, a batch must fit in the time that is left.
 func (p *Propagator) batchSize(ctx context.Context, remaining int, latency time.Duration) int {
 	const callsPerGroup = 4 // to read one and to write it
 	end, limited := ctx.Deadline()
@@ -68,37 +69,38 @@ func (p *Propagator) batchSize(ctx context.Context, remaining int, latency time.
 	return int(min(max(fit, 1), float64(remaining)))
 }
 
-// maxRetried is the most groups of one part whose failed reads are tried again before the next sweep. If more fail,
-// the fault is the service's and not theirs, and a retry of each would only spend the autoscaler's quota.
+// maxRetried is the most groups of one part whose failed reads are retried before the next sweep. If more fail,
+// AWS itself is probably in trouble, and retries would only spend the quota that the autoscaler shares.
 const maxRetried = 3
 
 // sweepPart writes nothing itself when there is a queue, because it holds no group's lock. It queues the groups
-// that differ, those that it had no time for, and the odd one that it failed to read. It never queues itself.
+// that differ, those that it had no time for, and up to maxRetried that it failed to read. It never queues itself.
 func (p *Propagator) sweepPart(ctx context.Context, cause string, part queue.Subject) (run.Outcome, error) {
 	queued := !p.queue.Inline()
 	readCtx := ctx
 	if queued {
 		var cancel context.CancelFunc
-		readCtx, cancel = run.Reserve(ctx, 0.2) // to hand on what was not read
+		readCtx, cancel = run.Reserve(ctx, 0.2) // to queue the groups that were not read
 		defer cancel()
 	}
 	outcome := run.Outcome{End: run.Ending{Swept: part.EndsSweep}}
 	var faults []error
-	var handOn []queue.Subject
+	var toQueue []queue.Subject
 	var failed []Plan
 	listErr := p.planPart(readCtx, part, func(plan Plan) {
 		needsWrite := !plan.Settled() && !p.settings.DryRun
+		timedOut := errors.Is(plan.Err, context.DeadlineExceeded)
 		switch {
-		case queued && (needsWrite || errors.Is(plan.Err, context.DeadlineExceeded)):
-			handOn = append(handOn, plan.subject)
-			// Reported here, a first sweep's findings are one message for a cluster rather than one for each group.
+		case queued && (needsWrite || timedOut):
+			toQueue = append(toQueue, plan.subject)
+			// Report the findings now, so that a first sweep sends one notification a cluster and not one a group.
 			outcome.Found(plan.Findings()...)
 		case queued && plan.Err != nil && !cloud.Lasting(plan.Err):
 			failed = append(failed, plan)
 		case plan.Err != nil:
 			faults = append(faults, plan.Err)
 		default:
-			done, err := p.carryOut(ctx, plan)
+			done, err := p.writePlan(ctx, plan)
 			outcome.Add(done)
 			faults = append(faults, err)
 			return
@@ -107,7 +109,7 @@ func (p *Propagator) sweepPart(ctx context.Context, cause string, part queue.Sub
 	})
 	for _, plan := range failed {
 		if len(failed) <= maxRetried {
-			handOn = append(handOn, plan.subject)
+			toQueue = append(toQueue, plan.subject)
 		} else {
 			outcome.Fault(plan.Err)
 		}
@@ -116,7 +118,7 @@ func (p *Propagator) sweepPart(ctx context.Context, cause string, part queue.Sub
 		outcome.Cover(part.Scope(), true)
 	}
 	outcome.End.Wait = false // a group that is still changing has a message of its own, or the next sweep
-	return outcome, errors.Join(listErr, cloud.Summary(faults), p.queue.Send(ctx, cause, handOn))
+	return outcome, errors.Join(listErr, cloud.Summary(faults), p.queue.Send(ctx, cause, toQueue))
 }
 
 // PlanAll plans every group in scope and writes nothing.

@@ -12,8 +12,8 @@ import (
 	"nodemeta/shared/ledger"
 )
 
-// carryOut writes a plan, unless this is a dry run.
-func (p *Propagator) carryOut(ctx context.Context, plan Plan) (outcome run.Outcome, err error) {
+// writePlan writes a plan, unless this is a dry run.
+func (p *Propagator) writePlan(ctx context.Context, plan Plan) (outcome run.Outcome, err error) {
 	outcome.Found(plan.Findings()...)
 	outcome.End.Wait = plan.waiting
 	for _, group := range plan.Groups {
@@ -26,7 +26,8 @@ func (p *Propagator) carryOut(ctx context.Context, plan Plan) (outcome run.Outco
 		if written.Refusal != nil {
 			reportRefusal(&outcome, group, written)
 		}
-		// Asking again would be refused again. But a refused copy must not end the wait for hints.
+		// If hints were refused, waiting is pointless: the next try would be refused too.
+		// If only a copied tag was refused, later hints can still be written.
 		if slices.ContainsFunc(written.Refused, blocksHints) {
 			outcome.End.Wait = false
 		}
@@ -38,8 +39,8 @@ func (p *Propagator) carryOut(ctx context.Context, plan Plan) (outcome run.Outco
 	return outcome, err
 }
 
-// reportRefusal gives the group's finding. Where IAM refuses even the ledger, the permission itself is missing and
-// every group will fare the same, so people hear of the permission and not of each group.
+// reportRefusal reports a refused write. If IAM refused even the ledger, the role lacks the permission and every
+// group will fail alike. Then people get one notification about the permission, and none about each group.
 func reportRefusal(outcome *run.Outcome, group GroupPlan, written ledger.Outcome) {
 	f := group.writeRefused(written)
 	_, ledgerRefused := written.Refused.Get(ledger.Key)

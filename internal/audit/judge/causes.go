@@ -3,7 +3,6 @@ package judge
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"nodemeta/internal/autoscaler"
 	"nodemeta/internal/forecast"
@@ -70,7 +69,7 @@ var stopsLaunches = []string{
 	"Ec2SubnetNotFound", "IamInstanceProfileNotFound", "IamNodeRoleNotFound",
 }
 
-func reported(issue fleet.Issue) string {
+func healthMessage(issue fleet.Issue) string {
 	return fmt.Sprintf("EKS reports the health issue %s: %q.", finding.Plain(issue.Code), issue.Message)
 }
 
@@ -87,40 +86,40 @@ func breakingFindings(findings []finding.Finding) (causes []Cause) {
 }
 
 // faults are the causes that break the group.
-func (h *hearing) faults(findings []finding.Finding) []Cause {
+func (a *assessment) faults(findings []finding.Finding) []Cause {
 	causes := breakingFindings(findings)
 	cannotLaunch := func(message, fix string) { causes = append(causes, newCause(CannotLaunch, nil, message, fix)) }
 	const replace = "Replace the node group."
-	for _, ref := range h.GoneTemplates {
+	for _, ref := range a.GoneTemplates {
 		fix := "Point the group at a template version that exists."
-		if h.Managed() {
+		if a.Managed() {
 			fix = replace
 		}
 		cannotLaunch(fmt.Sprintf("It launches version %s of template %q, which does not exist.",
 			finding.Plain(ref.Selector()), ref.Template()), fix)
 	}
-	if name := h.ASG.LaunchConfiguration; name != "" && len(h.Machines) == 1 && h.Machines[0].TemplateGap.Deleted() {
+	if name := a.ASG.LaunchConfiguration; name != "" && len(a.Machines) == 1 && a.Machines[0].TemplateGap.Deleted() {
 		cannotLaunch(fmt.Sprintf("Its launch configuration %q does not exist.", name),
 			"Move the group to a launch template.")
 	}
-	for _, issue := range h.NodeGroup.Issues {
+	for _, issue := range a.NodeGroup.Issues {
 		if slices.Contains(stopsLaunches, issue.Code) {
-			cannotLaunch(reported(issue), "Restore what is missing, or replace the node group.")
+			cannotLaunch(healthMessage(issue), "Restore what is missing, or replace the node group.")
 		}
 	}
 	switch {
 	case len(causes) > 0:
-	case h.NodeGroup.Status == "CREATE_FAILED":
+	case a.NodeGroup.Status == "CREATE_FAILED":
 		cannotLaunch("EKS failed to create the node group.", "Mend what EKS reports, and create the node group again.")
-	case h.ASG.Name == "":
+	case a.ASG.Name == "":
 		cannotLaunch("The node group has no Auto Scaling group.", replace)
 	}
 	return causes
 }
 
 // kindOf is the kind of cause that a fact gives, if it gives one.
-func (h *hearing) kindOf(f Fact) (kind Kind, matters bool) {
-	inAPI := slices.ContainsFunc(autoscaler.APITaints(h.NodeGroup), func(t fleet.Taint) bool { return t.Key == f.Key })
+func (a *assessment) kindOf(f Fact) (kind Kind, matters bool) {
+	inAPI := slices.ContainsFunc(autoscaler.APITaints(a.NodeGroup), func(t fleet.Taint) bool { return t.Key == f.Key })
 	switch {
 	case f.Match == Unknown:
 		return NotKnown, true
@@ -139,14 +138,14 @@ func (h *hearing) kindOf(f Fact) (kind Kind, matters bool) {
 }
 
 // risks are the causes that hold once the group is at zero, one for each kind.
-func (h *hearing) risks(facts []Fact) (causes []Cause) {
+func (a *assessment) risks(facts []Fact) (causes []Cause) {
 	byKind := map[Kind][]Fact{}
 	for _, f := range facts {
-		if kind, matters := h.kindOf(f); matters {
+		if kind, matters := a.kindOf(f); matters {
 			byKind[kind] = append(byKind[kind], f)
 		}
 	}
-	hintsFix := h.hintsFix(slices.Concat(byKind[WrongTaint], byKind[WrongLabel], byKind[WrongOS], byKind[WrongDevice]))
+	hintsFix := a.hintsFix(slices.Concat(byKind[WrongTaint], byKind[WrongLabel], byKind[WrongOS], byKind[WrongDevice]))
 	for _, kind := range Kinds {
 		if len(byKind[kind]) == 0 {
 			continue
@@ -154,7 +153,7 @@ func (h *hearing) risks(facts []Fact) (causes []Cause) {
 		keys := keysIn(byKind[kind])
 		switch kind {
 		case NotKnown:
-			causes = append(causes, newCause(kind, keys, unknownMessage(keys), h.unknownFix()))
+			causes = append(causes, newCause(kind, keys, unknownMessage(keys), a.unknownFix()))
 		case StartupTaint:
 			cause := newCause(kind, keys, wrongMessage(kind, byKind[kind]), startupFix(keys))
 			cause.Rule = rules.StartupTaint.Name
@@ -172,60 +171,4 @@ func keysIn(facts []Fact) (keys []string) {
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)
-}
-
-// harm says what follows when the autoscaler misses something that the node has, and when it expects something else.
-type harm struct{ noun, ifMissed, ifMistaken string }
-
-var harms = map[Kind]harm{
-	WrongTaint: {"the taint", "it may add a node for a pod that cannot run there",
-		"the group does not wake for some pods that could run there"},
-	StartupTaint: {noun: "the boot-time taint", ifMistaken: "the group wakes only for pods that tolerate that"},
-	WrongLabel: {"the label", "a pod that selects on that stays Pending",
-		"it wakes the group for the wrong pods"},
-	WrongOS: {"the label", "a pod that selects on that stays Pending",
-		"it wakes the group for pods of the wrong operating system"},
-	WrongDevice: {"the device", "a pod that requests that stays Pending",
-		"it may add nodes that cannot run the pod"},
-}
-
-func wrongMessage(kind Kind, facts []Fact) string {
-	var missed, mistaken []Fact
-	for _, f := range facts {
-		if f.Imagined == nil || f.misspeltEffect() {
-			missed = append(missed, f)
-		} else {
-			mistaken = append(mistaken, f)
-		}
-	}
-	var sentences []string
-	subject := "At zero, the autoscaler"
-	tell := func(verb string, facts []Fact, consequence string) {
-		noun := harms[kind].noun
-		if len(facts) > 1 {
-			noun += "s"
-		}
-		if len(facts) > 0 {
-			sentences = append(sentences, fmt.Sprintf("%s %s %s %s, so %s.",
-				subject, verb, noun, finding.Quote(keysIn(facts)...), consequence))
-			subject = "It"
-		}
-	}
-	tell("does not see", missed, harms[kind].ifMissed)
-	tell("is wrong about", mistaken, harms[kind].ifMistaken)
-	return strings.Join(sentences, " ")
-}
-
-// misspeltEffect reports whether the imagined taint is only there with an effect that Kubernetes does not know.
-func (f Fact) misspeltEffect() bool {
-	_, valid := fleet.TaintFromTag(f.Key, *f.Imagined)
-	return f.family == hinttag.Taint && !valid && !strings.Contains(*f.Imagined, ", ")
-}
-
-func unknownMessage(keys []string) string {
-	if slices.Contains(keys, forecast.AnyKey) {
-		return "What the nodes get cannot be told in full from the configuration, so the autoscaler may be wrong."
-	}
-	return fmt.Sprintf("The real value of %s cannot be known before a node boots, so the autoscaler may be wrong.",
-		finding.Quote(keys...))
 }

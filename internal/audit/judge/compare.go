@@ -52,19 +52,19 @@ func (f Fact) hintKey() string { return f.family.Key(f.Key) }
 
 // compare lists labels, taints and resources, each by key. It leaves out what both nodes take from the instance type
 // and the zone.
-func (h *hearing) compare() []Fact {
-	imagined := autoscaler.Imagine(h.Group, autoscaler.Setup{Version: h.Autoscaler})
-	return slices.Concat(h.compareLabels(imagined), h.compareTaints(imagined), h.compareResources(imagined))
+func (a *assessment) compare() []Fact {
+	imagined := autoscaler.Imagine(a.Group, autoscaler.Setup{Version: a.Autoscaler})
+	return slices.Concat(a.compareLabels(imagined), a.compareTaints(imagined), a.compareResources(imagined))
 }
 
 // keysOf sorts the keys, together with those of the family that are unknown or that a tag hints.
-func (h *hearing) keysOf(family hinttag.Family, keys []string) []string {
-	for _, unknown := range h.hints.Node.Unknown {
+func (a *assessment) keysOf(family hinttag.Family, keys []string) []string {
+	for _, unknown := range a.hints.Node.Unknown {
 		if unknown.Family == family {
 			keys = append(keys, unknown.Key)
 		}
 	}
-	for _, tag := range h.ASG.Tags {
+	for _, tag := range a.ASG.Tags {
 		if own, name := hinttag.Split(tag.Key); own == family && autoscaler.Unusable(tag.Key, tag.Value) == "" {
 			keys = append(keys, name)
 		}
@@ -74,31 +74,31 @@ func (h *hearing) keysOf(family hinttag.Family, keys []string) []string {
 }
 
 // unsettled reports whether the fact is unknown, and no tag or skip list answers for it.
-func (h *hearing) unsettled(f Fact) bool {
-	return slices.ContainsFunc(h.hints.Unknown, func(u forecast.Unknown) bool {
+func (a *assessment) unsettled(f Fact) bool {
+	return slices.ContainsFunc(a.hints.Unknown, func(u forecast.Unknown) bool {
 		return u.Family == f.family && u.Key == f.Key
 	})
 }
 
 // outdated reports whether we wrote the fact's hint, and apply would take it off.
-func (h *hearing) outdated(f Fact) bool {
-	_, ours := h.tags.Ours.Get(f.hintKey())
-	_, wanted := h.hints.Tags().Get(f.hintKey())
+func (a *assessment) outdated(f Fact) bool {
+	_, ours := a.tags.Ours.Get(f.hintKey())
+	_, wanted := a.hints.Tags().Get(f.hintKey())
 	return ours && !wanted
 }
 
-func (h *hearing) skips(f Fact) bool {
-	s := h.settings
+func (a *assessment) skips(f Fact) bool {
+	s := a.settings
 	policy := hintset.Policy{SkipLabels: s.SkipLabels, SkipTaints: s.SkipTaints, SkipResources: s.SkipResources}
 	return policy.Skips(f.family, f.Key)
 }
 
-func (h *hearing) compareLabels(imagined autoscaler.Node) (facts []Fact) {
-	labels := maps.Clone(h.hints.Node.Labels)
-	if _, stated := labels[osLabel]; !stated && h.runsLinux() {
+func (a *assessment) compareLabels(imagined autoscaler.Node) (facts []Fact) {
+	labels := maps.Clone(a.hints.Node.Labels)
+	if _, stated := labels[osLabel]; !stated && a.runsLinux() {
 		labels[osLabel] = forecast.Fact{Value: "linux", Source: forecast.FromAMI}
 	}
-	for _, key := range h.keysOf(hinttag.Label, slices.Collect(maps.Keys(labels))) {
+	for _, key := range a.keysOf(hinttag.Label, slices.Collect(maps.Keys(labels))) {
 		f := newFact(hinttag.Label, key)
 		if label, has := labels[key]; has {
 			f.Real, f.Source = &label.Value, label.Source
@@ -106,20 +106,20 @@ func (h *hearing) compareLabels(imagined autoscaler.Node) (facts []Fact) {
 		if value, has := imagined.Labels[key]; has {
 			f.Imagined = &value
 		}
-		f.Match = h.matchLabel(f)
+		f.Match = a.matchLabel(f)
 		facts = append(facts, f)
 	}
 	return facts
 }
 
 // runsLinux reports whether every machine is known not to run Windows.
-func (h *hearing) runsLinux() bool {
+func (a *assessment) runsLinux() bool {
 	mayBeWindows := func(m blueprint.Machine) bool {
-		unknown := h.OS(m) == "" && m.Image.Name == ""
-		return unknown || h.OS(m) == userdata.Windows
+		unknown := a.OS(m) == "" && m.Image.Name == ""
+		return unknown || a.OS(m) == userdata.Windows
 	}
-	return len(h.Machines) > 0 && !slices.ContainsFunc(h.Machines, mayBeWindows) &&
-		!h.hints.Node.MayHave(hinttag.Label, osLabel)
+	return len(a.Machines) > 0 && !slices.ContainsFunc(a.Machines, mayBeWindows) &&
+		!a.hints.Node.MayHave(hinttag.Label, osLabel)
 }
 
 // These labels are on nodes whether or not anyone asked for them.
@@ -134,21 +134,21 @@ const (
 	eksctlInstance  = "alpha.eksctl.io/instance-id"
 )
 
-func (h *hearing) setByATool(f Fact) bool {
+func (a *assessment) setByATool(f Fact) bool {
 	if f.Key == eksctlLifecycle {
-		return slices.Contains(forecast.Keys(h.hints.Node.Unknown), eksctlInstance)
+		return slices.Contains(forecast.Keys(a.hints.Node.Unknown), eksctlInstance)
 	}
-	return setByEksctl.Match(f.Key) || h.Managed() && setByEKS.Match(f.Key)
+	return setByEksctl.Match(f.Key) || a.Managed() && setByEKS.Match(f.Key)
 }
 
-func (h *hearing) matchLabel(f Fact) Match {
-	unimportant := h.setByATool(f) || h.skips(f)
+func (a *assessment) matchLabel(f Fact) Match {
+	unimportant := a.setByATool(f) || a.skips(f)
 	switch {
 	case f.Real != nil && f.Imagined != nil && *f.Real == *f.Imagined:
 		return Same
-	case f.Real == nil && h.unsettled(f) && !unimportant:
+	case f.Real == nil && a.unsettled(f) && !unimportant:
 		return Unknown
-	case f.Real == nil && !h.outdated(f):
+	case f.Real == nil && !a.outdated(f):
 		return Unjudged
 	case unimportant:
 		return Minor

@@ -23,17 +23,17 @@ func (f *fix) String() string {
 }
 
 // hintsFix is one fix for all the wrong facts of a group, since one apply writes all its hints.
-func (h *hearing) hintsFix(wrong []Fact) string {
+func (a *assessment) hintsFix(wrong []Fact) string {
 	var theirs fleet.Tags
 	var blocked, unhintable []Fact
 	needsApply := false
 	for _, f := range wrong {
 		key := f.hintKey()
-		tag, isTheirs := h.tags.Others.Get(key)
-		_, written := slices.Concat(h.plan.Missing(), h.plan.Stale()).Get(key)
-		_, leftOut := slices.Concat(h.plan.NoRoom, h.plan.TooLong).Get(key)
+		tag, isTheirs := a.tags.Others.Get(key)
+		_, written := slices.Concat(a.plan.Missing(), a.plan.Stale()).Get(key)
+		_, leftOut := slices.Concat(a.plan.NoRoom, a.plan.TooLong).Get(key)
 		switch {
-		case h.ledgerErr != nil || leftOut:
+		case a.ledgerErr != nil || leftOut:
 			blocked = append(blocked, f)
 		case written:
 			needsApply = true
@@ -48,15 +48,15 @@ func (h *hearing) hintsFix(wrong []Fact) string {
 	var steps fix
 	if len(theirs) > 0 {
 		steps.add("Delete the wrong tags that someone else wrote, also from any code that manages them.",
-			h.tagCommand("delete-tags", theirs))
+			a.tagCommand("delete-tags", theirs))
 	}
 	if len(blocked) > 0 {
 		steps.add("The hints for " + finding.Quote(keysIn(blocked)...) + " cannot be written until the finding " +
 			"about the group's tags is mended.")
 	}
 	if needsApply || len(blocked) > 0 {
-		h.addOptIn(&steps)
-		steps.add("Write the hints, or deploy the stack, which keeps them right.", h.applyCommand())
+		a.addOptIn(&steps)
+		steps.add("Write the hints, or deploy the stack, which keeps them right.", a.applyCommand())
 	}
 	if len(unhintable) > 0 {
 		steps.add("No hint can mend " + finding.Quote(keysIn(unhintable)...) + ". Give the group instance types " +
@@ -66,26 +66,26 @@ func (h *hearing) hintsFix(wrong []Fact) string {
 }
 
 // addOptIn adds what must come before nodemeta writes to the group.
-func (h *hearing) addOptIn(steps *fix) {
-	if h.ignored() {
+func (a *assessment) addOptIn(steps *fix) {
+	if a.Ignored() {
 		steps.add("Remove the tag " + fleet.IgnoreTag + ", which keeps nodemeta away from the group.")
 	}
-	if _, _, taggedByEKS := h.ASG.NodeGroup(); taggedByEKS && !h.Managed() {
+	if _, _, taggedByEKS := a.ASG.NodeGroup(); taggedByEKS && !a.Managed() {
 		steps.add("Remove the tag " + fleet.NodeGroupTag + ", since no node group has this group.")
 	}
-	if !h.Managed() && !fleet.IsTrue(h.ASG.Tags.Value(fleet.EnableTag)) {
+	if !a.Managed() && !fleet.IsTrue(a.ASG.Tags.Value(fleet.EnableTag)) {
 		steps.add("Opt the group in with the tag "+fleet.EnableTag+"=true; if Terraform owns it, first have "+
 			"Terraform ignore nodemeta's tags.",
-			h.tagCommand("create-or-update-tags", fleet.Tags{{Key: fleet.EnableTag, Value: "true"}}))
+			a.tagCommand("create-or-update-tags", fleet.Tags{{Key: fleet.EnableTag, Value: "true"}}))
 	}
 }
 
-func (h *hearing) unknownFix() string {
+func (a *assessment) unknownFix() string {
 	var steps fix
 	steps.add("Let nodemeta learn the values from a running node, as below or with the stack's LearnClusters. " +
 		"Or state them as " + hinttag.Prefix + " tags.")
-	h.addOptIn(&steps)
-	steps.commands = append(steps.commands, h.applyCommand()+" --learn")
+	a.addOptIn(&steps)
+	steps.commands = append(steps.commands, a.applyCommand()+" --learn")
 	return steps.String()
 }
 
@@ -98,12 +98,12 @@ func startupFix(keys []string) string {
 		"If it has them already, mute the rule startup-taint on the group.\n" + strings.Join(flags, " ")
 }
 
-func (h *hearing) applyCommand() string {
-	return "nodemeta apply --region " + finding.Shell(h.Region) + " " + finding.Shell("--clusters="+h.Cluster())
+func (a *assessment) applyCommand() string {
+	return "nodemeta apply --region " + finding.Shell(a.Region) + " " + finding.Shell("--clusters="+a.Cluster())
 }
 
 // tagCommand gives the tags as JSON, because the AWS CLI's shorthand cannot hold every name.
-func (h *hearing) tagCommand(operation string, tags fleet.Tags) string {
+func (a *assessment) tagCommand(operation string, tags fleet.Tags) string {
 	type wireTag struct {
 		ResourceID               string `json:"ResourceId"`
 		ResourceType, Key, Value string
@@ -111,9 +111,9 @@ func (h *hearing) tagCommand(operation string, tags fleet.Tags) string {
 	}
 	var wire []wireTag
 	for _, tag := range tags {
-		wire = append(wire, wireTag{h.ASG.Name, "auto-scaling-group", tag.Key, tag.Value, tag.AtLaunch})
+		wire = append(wire, wireTag{a.ASG.Name, "auto-scaling-group", tag.Key, tag.Value, tag.AtLaunch})
 	}
 	encoded, _ := json.Marshal(wire) // strings and a boolean cannot fail
-	return "aws autoscaling " + operation + " --region " + finding.Shell(h.Region) +
+	return "aws autoscaling " + operation + " --region " + finding.Shell(a.Region) +
 		" --tags " + finding.Shell(string(encoded))
 }

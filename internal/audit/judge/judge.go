@@ -52,8 +52,8 @@ type Verdict struct {
 	Findings []finding.Finding `json:"-"` // an audit lists all findings together
 }
 
-// hearing holds what is worked out once about a group.
-type hearing struct {
+// assessment holds what is worked out once about a group.
+type assessment struct {
 	Subject
 	settings settings.Settings
 	mute     mute.Mute
@@ -66,23 +66,25 @@ type hearing struct {
 
 // Of judges a group. The time decides whether a mute has expired.
 func Of(subject Subject, s settings.Settings, now time.Time) Verdict {
-	h := newHearing(subject, s, now)
+	a := newAssessment(subject, s, now)
 	v := Verdict{Status: OK, Causes: []Cause{}, Findings: slices.Clone(subject.LaunchFindings)}
 	var risks []Cause
 	if subject.ASG.Name != "" {
-		v.Findings = append(v.Findings, h.findings()...)
-		v.Facts = h.compare()
-		risks = h.risks(v.Facts)
+		v.Findings = append(v.Findings, a.findings()...)
+		v.Facts = a.compare()
+		risks = a.risks(v.Facts)
 	}
-	v.Notes = h.notes()
+	v.Notes = a.notes()
 
-	switch faults, reason := h.faults(v.Findings), h.neverImagined(); {
+	faults := a.faults(v.Findings)
+	whyNoRisk := a.neverImagined()
+	switch {
 	case len(faults) > 0: // hints can wait: they would only wake a group that adds no working node
 		v.Status, v.Causes = Broken, faults
-	case len(risks) > 0 && reason == "":
+	case len(risks) > 0 && whyNoRisk == "":
 		v.Status, v.Causes = AtRisk, risks
 	case len(risks) > 0:
-		v.Notes = append(v.Notes, reason)
+		v.Notes = append(v.Notes, whyNoRisk)
 	}
 	return v
 }
@@ -93,26 +95,26 @@ func ByLaunches(findings []finding.Finding) (v Verdict, broken bool) {
 	return Verdict{Status: Broken, Causes: causes, Findings: findings}, len(causes) > 0
 }
 
-func newHearing(subject Subject, s settings.Settings, now time.Time) *hearing {
-	h := &hearing{Subject: subject, settings: s}
-	h.mute = mute.Of(now, subject.ASG.Tags.Value(fleet.MuteTag), subject.NodeGroup.Tags[fleet.MuteTag])
-	if h.tags, h.ledgerErr = ledger.Read(subject.ASG.Tags); h.ledgerErr != nil {
-		h.tags = ledger.State{Others: subject.ASG.Tags}
+func newAssessment(subject Subject, s settings.Settings, now time.Time) *assessment {
+	a := &assessment{Subject: subject, settings: s}
+	a.mute = mute.OfGroup(now, subject.ASG, subject.NodeGroup)
+	if a.tags, a.ledgerErr = ledger.Read(subject.ASG.Tags); a.ledgerErr != nil {
+		a.tags = ledger.State{Others: subject.ASG.Tags}
 	}
-	if h.hintsADeclaration() {
-		h.settings.NodeLabelClusters = glob.List{"*"}
+	if a.hintsADeclaration() {
+		a.settings.NodeLabelClusters = glob.List{"*"}
 	}
-	h.hints = hintset.Of(subject.Group, h.settings)
-	h.plan = h.tags.Plan(h.hints.Tags(), s.Adopt)
-	return h
+	a.hints = hintset.Of(subject.Group, a.settings)
+	a.plan = a.tags.Plan(a.hints.Tags(), s.Adopt)
+	return a
 }
 
 // hintsADeclaration shows that nodelabel acts in the group's cluster, since only then is a declaration hinted.
 // An audit spans many stacks, and does not know their settings.
-func (h *hearing) hintsADeclaration() bool {
+func (a *assessment) hintsADeclaration() bool {
 	prefixes := map[hinttag.Family]string{hinttag.Label: fleet.DeclaredLabel, hinttag.Taint: fleet.DeclaredTaint}
-	ownerTags := h.OwnerTags()
-	return slices.ContainsFunc(h.tags.Ours, func(tag fleet.Tag) bool {
+	ownerTags := a.OwnerTags()
+	return slices.ContainsFunc(a.tags.Ours, func(tag fleet.Tag) bool {
 		family, name := hinttag.Split(tag.Key)
 		prefix, declarable := prefixes[family]
 		_, declared := ownerTags[prefix+name]
@@ -121,29 +123,25 @@ func (h *hearing) hintsADeclaration() bool {
 }
 
 // neverImagined says why the imagined node is never used. It is empty if it may be.
-func (h *hearing) neverImagined() string {
-	if found, _ := (autoscaler.Setup{}).Finds(h.ASG); !found {
+func (a *assessment) neverImagined() string {
+	if found, _ := (autoscaler.Setup{}).Finds(a.ASG); !found {
 		return "The differences put it at no risk: it lacks the tag " + autoscaler.EnabledTag +
 			", so the autoscaler is taken not to manage it."
 	}
-	if h.ASG.MinSize > 0 {
+	if a.ASG.MinSize > 0 {
 		return "The differences put it at no risk while its minimum size is above zero, " +
 			"because the autoscaler then copies a live node."
 	}
 	return ""
 }
 
-func (h *hearing) ignored() bool {
-	return fleet.IsTrue(h.NodeGroup.Tags[fleet.IgnoreTag]) || fleet.IsTrue(h.ASG.Tags.Value(fleet.IgnoreTag))
-}
-
-func (h *hearing) notes() (notes []string) {
-	if h.ASG.LaunchSuspended {
+func (a *assessment) notes() (notes []string) {
+	if a.ASG.LaunchSuspended {
 		notes = append(notes, "Its Launch process is suspended, so it adds no node until that is resumed.")
 	}
-	for _, issue := range h.NodeGroup.Issues {
+	for _, issue := range a.NodeGroup.Issues {
 		if !slices.Contains(stopsLaunches, issue.Code) {
-			notes = append(notes, reported(issue))
+			notes = append(notes, healthMessage(issue))
 		}
 	}
 	return notes

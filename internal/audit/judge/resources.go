@@ -26,14 +26,14 @@ var accelerators = map[string]func(fleet.InstanceType) int{
 // isDevice tells an extended resource, whose name has a domain, from those that every node has.
 func isDevice(name string) bool { return strings.Contains(name, "/") || name == forecast.AnyKey }
 
-// fewest is how many of an accelerator the group's poorest instance type has.
-func (h *hearing) fewest(count func(fleet.InstanceType) int) (least int, known bool) {
-	if len(h.Types) == 0 {
-		// Types that need no describing include one with no accelerator.
-		return 0, len(h.TypeNames) > 0 && !h.HintsNeedTypes()
+// fewest is the smallest number of an accelerator among the group's instance types.
+func (a *assessment) fewest(count func(fleet.InstanceType) int) (least int, known bool) {
+	if len(a.Types) == 0 {
+		// The types go undescribed if the name of one shows that it has no accelerator.
+		return 0, len(a.TypeNames) > 0 && !a.HintsNeedTypes()
 	}
-	least = count(h.Types[0])
-	for _, t := range h.Types {
+	least = count(a.Types[0])
+	for _, t := range a.Types {
 		least = min(least, count(t))
 	}
 	return least, true
@@ -41,23 +41,24 @@ func (h *hearing) fewest(count func(fleet.InstanceType) int) (least int, known b
 
 // realResources adds what the forecast leaves to the instance type: NVIDIA's GPUs, and the lack of an accelerator
 // that the autoscaler expects.
-func (h *hearing) realResources(imagined autoscaler.Node) map[string]forecast.Fact {
-	resources := maps.Clone(h.hints.Node.Resources)
+func (a *assessment) realResources(imagined autoscaler.Node) map[string]forecast.Fact {
+	resources := maps.Clone(a.hints.Node.Resources)
 	for name, count := range accelerators {
 		_, stated := resources[name]
-		least, known := h.fewest(count)
+		least, known := a.fewest(count)
 		expected := imagined.Resources[name]
 		lacking := least == 0 && !expected.IsZero()
-		if !stated && known && (lacking || least > 0 && name == forecast.NvidiaGPU) {
+		hasNvidiaGPUs := least > 0 && name == forecast.NvidiaGPU
+		if !stated && known && (lacking || hasNvidiaGPUs) {
 			resources[name] = forecast.Fact{Value: strconv.Itoa(least), Source: forecast.FromInstanceType}
 		}
 	}
 	return resources
 }
 
-func (h *hearing) compareResources(imagined autoscaler.Node) (facts []Fact) {
-	resources := h.realResources(imagined)
-	for _, name := range h.keysOf(hinttag.Resource, slices.Collect(maps.Keys(resources))) {
+func (a *assessment) compareResources(imagined autoscaler.Node) (facts []Fact) {
+	resources := a.realResources(imagined)
+	for _, name := range a.keysOf(hinttag.Resource, slices.Collect(maps.Keys(resources))) {
 		f := newFact(hinttag.Resource, name)
 		var onReal, onImagined resource.Quantity
 		if amount, has := resources[name]; has {
@@ -68,22 +69,22 @@ func (h *hearing) compareResources(imagined autoscaler.Node) (facts []Fact) {
 			onImagined = autoscaler.Allocatable(name, amount)
 			f.Imagined = new(onImagined.String())
 		}
-		f.Match = h.matchResource(f, onReal, onImagined)
+		f.Match = a.matchResource(f, onReal, onImagined)
 		facts = append(facts, f)
 	}
 	return facts
 }
 
-func (h *hearing) matchResource(f Fact, onReal, onImagined resource.Quantity) Match {
-	_, statedByOthers := h.tags.Others.Get(f.hintKey())
+func (a *assessment) matchResource(f Fact, onReal, onImagined resource.Quantity) Match {
+	_, statedByOthers := a.tags.Others.Get(f.hintKey())
 	switch {
-	case f.Real == nil && h.unsettled(f) && isDevice(f.Key):
+	case f.Real == nil && a.unsettled(f) && isDevice(f.Key):
 		return Unknown
-	case f.Real == nil && !h.outdated(f):
+	case f.Real == nil && !a.outdated(f):
 		return Unjudged
 	case onReal.Equal(onImagined):
 		return Same
-	case !isDevice(f.Key) || h.skips(f):
+	case !isDevice(f.Key) || a.skips(f):
 		return Minor
 	case statedByOthers && !onReal.IsZero() && !onImagined.IsZero(): // as with time slicing or prefix delegation
 		return Minor

@@ -14,11 +14,11 @@ import (
 	"nodemeta/shared/fleet"
 )
 
-func (h *hearing) compareTaints(imagined autoscaler.Node) (facts []Fact) {
-	setup := autoscaler.Setup{Version: h.Autoscaler}
+func (a *assessment) compareTaints(imagined autoscaler.Node) (facts []Fact) {
+	setup := autoscaler.Setup{Version: a.Autoscaler}
 	onReal, onImagined := map[string][]fleet.Taint{}, map[string][]fleet.Taint{}
 	sources := map[string]forecast.Source{}
-	for _, taint := range h.hints.Node.Taints {
+	for _, taint := range a.hints.Node.Taints {
 		if !hintset.BootTaints.Match(taint.Key) { // a ready node has lost those
 			onReal[taint.Key] = append(onReal[taint.Key], taint.Taint)
 			sources[taint.Key] = cmp.Or(sources[taint.Key], taint.Source)
@@ -28,13 +28,15 @@ func (h *hearing) compareTaints(imagined autoscaler.Node) (facts []Fact) {
 		onImagined[taint.Key] = append(onImagined[taint.Key], taint)
 	}
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(onReal)), maps.Keys(onImagined))
-	for _, key := range h.keysOf(hinttag.Taint, keys) {
+	for _, key := range a.keysOf(hinttag.Taint, keys) {
 		if setup.IgnoresTaint(key) {
 			continue
 		}
 		f := newFact(hinttag.Taint, key)
-		f.Real, f.Source, f.Imagined = taintValues(onReal[key]), sources[key], taintValues(onImagined[key])
-		f.Match = h.matchTaint(f, onReal[key], onImagined[key])
+		f.Real = taintValues(onReal[key])
+		f.Source = sources[key]
+		f.Imagined = taintValues(onImagined[key])
+		f.Match = a.matchTaint(f, onReal[key], onImagined[key])
 		facts = append(facts, f)
 	}
 	return facts
@@ -53,30 +55,33 @@ func taintValues(taints []fleet.Taint) *string {
 	return new(strings.Join(slices.Compact(values), ", "))
 }
 
-func (h *hearing) matchTaint(f Fact, onReal, onImagined []fleet.Taint) Match {
+func (a *assessment) matchTaint(f Fact, onReal, onImagined []fleet.Taint) Match {
 	// An effect that Kubernetes does not know, such as NO_SCHEDULE from an old autoscaler, blocks no pod.
 	misspelt := func(t fleet.Taint) bool { return t.Effect.Strictness() == 0 }
 	inForce := slices.DeleteFunc(slices.Clone(onImagined), misspelt)
+	mayBeReal := a.hints.Node.MayHave(f.family, f.Key) && !a.outdated(f)
+	// A tag holds one effect, so the strictest is the best that a hint can do.
+	hasStrictestEffect := includes(onReal, inForce) && strictest(inForce) == strictest(onReal)
 	switch {
 	case hintset.BootTaints.Match(f.Key):
-		return h.matchBootTaint(inForce)
-	case len(onReal) == 0 && h.unsettled(f):
+		return a.matchBootTaint(inForce)
+	case len(onReal) == 0 && a.unsettled(f):
 		return Unknown
-	case len(onReal) == 0 && (h.skips(f) || h.hints.Node.MayHave(f.family, f.Key) && !h.outdated(f)):
+	case len(onReal) == 0 && (a.skips(f) || mayBeReal):
 		return Unjudged
 	case includes(onReal, inForce) && includes(inForce, onReal):
 		return Same
-	case h.skips(f), includes(onReal, inForce) && strictest(inForce) == strictest(onReal): // a tag holds one effect
+	case a.skips(f), hasStrictestEffect:
 		return Minor
 	}
 	return Wrong
 }
 
-func (h *hearing) matchBootTaint(inForce []fleet.Taint) Match {
+func (a *assessment) matchBootTaint(inForce []fleet.Taint) Match {
 	switch {
 	case strictest(inForce) <= fleet.PreferNoSchedule.Strictness():
 		return Minor
-	case h.mute.Covers(rules.StartupTaint.Name): // which is how a user says that the autoscaler has --startup-taint
+	case a.mute.Covers(rules.StartupTaint.Name): // which is how a user says that the autoscaler has --startup-taint
 		return Unjudged
 	}
 	return Wrong
