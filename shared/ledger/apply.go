@@ -34,25 +34,26 @@ type Outcome struct {
 // Copied tags go in calls of their own, so a refusal of one blocks nothing else. Any other refusal ends the writes.
 // The error is the first one that is no refusal.
 func (p Plan) Apply(write func(Write) error) (Outcome, error) {
-	run := run{state: p.from, write: write}
-	run.state.Ours = slices.Clone(run.state.Ours)
+	w := writer{state: p.from, write: write}
+	w.state.Ours = slices.Clone(w.state.Ours)
 	missing := p.Missing()
 
 	toDelete := append(p.Stale(), p.deleteFirstForRoom(missing)...)
-	err := run.send(Write{Delete: true, Tags: toDelete})
+	err := w.send(Write{Delete: true, Tags: toDelete})
 	if err == nil && len(missing) > 0 {
-		err = run.claimAndSet(missing)
+		err = w.claimAndSet(missing)
 	}
-	// After a refusal too: a claim to a tag that we never wrote would make it ours once someone writes it by hand.
+	// Trim after a refusal too. Otherwise the ledger would claim a tag that we never wrote, and that tag would
+	// become ours if someone wrote it by hand.
 	stateIsKnown := err == nil || errors.Is(err, ErrRefused)
-	if last, needed := run.state.trim(); needed && stateIsKnown {
-		err = run.call(last)
+	if last, needed := w.state.trim(); needed && stateIsKnown {
+		err = w.call(last)
 	}
 	if errors.Is(err, ErrRefused) {
 		err = nil
 	}
-	run.Ours = run.state.Ours
-	return run.Outcome, err
+	w.Ours = w.state.Ours
+	return w.Outcome, err
 }
 
 // deleteFirstForRoom lists the changing tags for which the ledger cannot hold both the old and the new claim.
@@ -77,35 +78,35 @@ func (s State) trim() (last Write, needed bool) {
 	return Write{Tags: fleet.Tags{exact}}, exact != s.ledger
 }
 
-// run follows a group's tags through the writes that succeed.
-type run struct {
+// writer makes a plan's writes, and follows the group's tags through those that succeed.
+type writer struct {
 	Outcome
 	state State
 	write func(Write) error
 }
 
-func (r *run) claimAndSet(missing fleet.Tags) error {
-	both := claiming(slices.Concat(r.state.Ours, missing))
-	after := slices.Concat(r.state.Others, r.state.Ours, missing).Map()
-	fits := len(both.Value) <= fleet.MaxValueLength && len(after) < fleet.MaxTags
-	if r.Refusal != nil && !fits {
-		return r.Refusal // the tags that we may not delete hold the room
+func (w *writer) claimAndSet(missing fleet.Tags) error {
+	oldAndNew := claiming(slices.Concat(w.state.Ours, missing))
+	after := slices.Concat(w.state.Others, w.state.Ours, missing).Map()
+	fits := len(oldAndNew.Value) <= fleet.MaxValueLength && len(after) < fleet.MaxTags
+	if w.Refusal != nil && !fits {
+		return w.Refusal // the delete that would have made room was refused
 	}
-	if both != r.state.ledger {
-		if err := r.call(Write{Tags: fleet.Tags{both}}); err != nil {
+	if oldAndNew != w.state.ledger {
+		if err := w.call(Write{Tags: fleet.Tags{oldAndNew}}); err != nil {
 			if errors.Is(err, ErrRefused) {
-				r.Refused = append(r.Refused, missing...)
+				w.Refused = append(w.Refused, missing...)
 			}
 			return err
 		}
 	}
-	return r.send(Write{Tags: missing})
+	return w.send(Write{Tags: missing})
 }
 
-// send splits a write into calls: notes, then hints, then copied tags. A note goes before the hints that it speaks
-// of, so that a crash never leaves them without it. The role's policy refuses a call that mixes hints with other keys.
-func (r *run) send(all Write) error {
-	var notes, hinted, copied fleet.Tags
+// send splits a write into calls: notes, then hints, then copied tags. A note goes before the hints that it
+// describes, so that a crash never leaves them without it. The role's policy refuses hints mixed with other keys.
+func (w *writer) send(all Write) error {
+	var notes, hints, copied fleet.Tags
 	for _, tag := range all.Tags {
 		switch hinttag.FamilyOf(tag.Key) {
 		case hinttag.Note:
@@ -113,21 +114,21 @@ func (r *run) send(all Write) error {
 		case hinttag.Copied:
 			copied = append(copied, tag)
 		default:
-			hinted = append(hinted, tag)
+			hints = append(hints, tag)
 		}
 	}
 	if len(notes) > 0 {
-		if err := r.call(Write{all.Delete, notes}); err != nil {
+		if err := w.call(Write{all.Delete, notes}); err != nil {
 			return err
 		}
 	}
-	for tags := range slices.Chunk(hinted, maxPerCall) {
-		if err := r.call(Write{all.Delete, tags}); err != nil {
+	for tags := range slices.Chunk(hints, maxPerCall) {
+		if err := w.call(Write{all.Delete, tags}); err != nil {
 			return err
 		}
 	}
 	for tags := range slices.Chunk(copied, maxPerCall) {
-		if err := r.sendCopied(Write{all.Delete, tags}); err != nil {
+		if err := w.sendCopied(Write{all.Delete, tags}); err != nil {
 			return err
 		}
 	}
@@ -135,39 +136,42 @@ func (r *run) send(all Write) error {
 }
 
 // sendCopied tries a refused call again tag by tag, since a tag policy refuses the call over any one of them.
-func (r *run) sendCopied(w Write) error {
-	before := r.Outcome
-	if err := r.call(w); !errors.Is(err, ErrRefused) {
+func (w *writer) sendCopied(batch Write) error {
+	before := w.Outcome
+	if err := w.call(batch); !errors.Is(err, ErrRefused) {
 		return err
 	}
-	if len(w.Tags) > 1 {
-		r.Outcome = before
-		for tag := range slices.Chunk(w.Tags, 1) {
-			if err := r.sendCopied(Write{w.Delete, tag}); err != nil {
-				return err
-			}
+	if len(batch.Tags) == 1 {
+		return nil // call has recorded the refusal
+	}
+	w.Outcome = before // only the tags that are refused on their own count as refused
+	for _, tag := range batch.Tags {
+		if err := w.sendCopied(Write{batch.Delete, fleet.Tags{tag}}); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) call(w Write) error {
-	if err := r.write(w); err != nil {
-		if errors.Is(err, ErrRefused) {
-			r.Refused = append(r.Refused, w.Tags...)
-			if r.Refusal == nil {
-				r.Refusal = err
-			}
+// call makes one write, and records its effect or its refusal.
+func (w *writer) call(batch Write) error {
+	err := w.write(batch)
+	if errors.Is(err, ErrRefused) {
+		w.Refused = append(w.Refused, batch.Tags...)
+		if w.Refusal == nil {
+			w.Refusal = err
 		}
+	}
+	if err != nil {
 		return err
 	}
-	for _, tag := range w.Tags {
-		r.state.Ours = slices.DeleteFunc(r.state.Ours, func(old fleet.Tag) bool { return old.Key == tag.Key })
+	for _, tag := range batch.Tags {
+		w.state.Ours = slices.DeleteFunc(w.state.Ours, func(old fleet.Tag) bool { return old.Key == tag.Key })
 		switch {
 		case tag.Key == Key:
-			r.state.ledger = tag // a deleted ledger is the last write, and nothing reads it again
-		case !w.Delete:
-			r.state.Ours = append(r.state.Ours, tag)
+			w.state.ledger = tag // a deleted ledger is the last write, and nothing reads it again
+		case !batch.Delete:
+			w.state.Ours = append(w.state.Ours, tag)
 		}
 	}
 	return nil

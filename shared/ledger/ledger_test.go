@@ -52,7 +52,7 @@ func (g *group) write(w Write) error {
 			return errors.New("a value is too long")
 		}
 	}
-	if len(w.Tags) > 25 || counted(after) > 50 {
+	if len(w.Tags) > 25 || countTowardsLimit(after) > 50 {
 		return errors.New("too many tags")
 	}
 	g.tags = after

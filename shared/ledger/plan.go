@@ -26,10 +26,10 @@ type Plan struct {
 	from State
 }
 
-// Plan decides which of the wanted tags the group gets. Within a family, earlier tags have first call on the room.
+// Plan decides which of the wanted tags the group gets. Within a family, earlier tags get the room first.
 func (s State) Plan(wanted fleet.Tags, adopt bool) Plan {
 	plan := Plan{from: s}
-	room := Fill - 1 - counted(s.Others)
+	room := Fill - countTowardsLimit(s.Others) - 1 // the ledger takes one
 	ranOutOfRoom, taintMissing := false, false
 	byFamily := func(a, b fleet.Tag) int { return cmp.Compare(hinttag.FamilyOf(a.Key), hinttag.FamilyOf(b.Key)) }
 	for _, tag := range slices.SortedStableFunc(slices.Values(wanted), byFamily) {
@@ -70,8 +70,8 @@ func tooLong(tag fleet.Tag) bool {
 		utf8.RuneCountInString(tag.Value) > fleet.MaxValueLength
 }
 
-// counted is how many of the tags count towards a group's limit.
-func counted(tags fleet.Tags) int {
+// countTowardsLimit is how many of the tags count towards a group's limit.
+func countTowardsLimit(tags fleet.Tags) int {
 	n := 0
 	for _, tag := range tags {
 		if !strings.HasPrefix(tag.Key, "aws:") {
@@ -83,8 +83,8 @@ func counted(tags fleet.Tags) int {
 
 // Settled reports whether applying the plan would write nothing, not even the ledger.
 func (p Plan) Settled() bool {
-	_, trim := p.from.trim()
-	return len(p.Stale()) == 0 && len(p.Missing()) == 0 && !trim
+	_, needsTrim := p.from.trim()
+	return len(p.Stale()) == 0 && len(p.Missing()) == 0 && !needsTrim
 }
 
 // Stale lists our tags that are no longer wanted.
