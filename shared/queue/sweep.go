@@ -9,9 +9,10 @@ import (
 	"nodemeta/shared/finding"
 )
 
-// A step is about the work that one cluster makes in a first sweep. The span ends a sweep well before the next begins.
 const (
+	// sweepStep is the time between the parts of a sweep. One cluster makes about that much work in a first sweep.
 	sweepStep = 10 * time.Second
+	// sweepSpan is the most time that the parts are spread over, so that a sweep ends well before the next begins.
 	sweepSpan = 40 * time.Minute
 )
 
@@ -37,7 +38,7 @@ func (q Queue) SubmitSweep(
 		outcome.End.Swept = true
 	}
 	if complete && !q.Inline() {
-		// This closes the findings of clusters that are gone or out of scope. The others speak for themselves.
+		// Close the findings of clusters that are gone or out of scope. Each other cluster's message covers its own.
 		outcome.Cover(finding.ScopeOf("cluster"), true)
 		for _, part := range parts {
 			outcome.Cover(part.Scope(), false)
