@@ -23,7 +23,8 @@ type check struct {
 
 	hits    []hit
 	outcome run.Outcome
-	// retryable fails the invocation. The outcome's own faults are those that a finding already speaks of.
+	// retryable holds the failed reads that fail the invocation, so that it is tried again.
+	// A failed read that only makes a finding less exact goes into outcome instead.
 	retryable    []error
 	nodeGroupErr error
 }
@@ -43,7 +44,7 @@ func (c *check) sweep(ctx context.Context, began time.Time, progress func(done, 
 		progress(i+1, len(all))
 	}
 	templates := c.templates(ctx, current)
-	// Whatever a complete listing lacks is gone, and its findings with it.
+	// A group or template that a complete listing lacks has been deleted, so its findings close.
 	if groupsErr == nil {
 		c.outcome.Cover(finding.ScopeOf("group"), true)
 	}
@@ -113,10 +114,12 @@ func (c *check) templates(ctx context.Context, refs []fleet.TemplateRef) int {
 	seen := map[string]bool{}
 	for _, ref := range refs {
 		seen[ref.ID] = true
-		v := imds.Check(imds.Launch{Ref: ref, Content: c.reading.CachedVersion(ref)}, c.reading.AccountDefault(ctx))
-		// A group's "may fail" does not stand for a template that certainly does.
-		reportedByGroup := inConflict[ref.ID] || inAnyFinding[ref.ID] && !v.Conflict()
-		c.outcome.Cover(templateScope(ref.ID), v.Source == imds.Off || v.Conflict() && !reportedByGroup)
+		launch := imds.Launch{Ref: ref, Content: c.reading.CachedVersion(ref)}
+		v := imds.Check(launch, c.reading.AccountDefault(ctx))
+		// A group's "may fail" does not stand for a template that certainly fails.
+		reportedByGroup := inConflict[ref.ID] || (inAnyFinding[ref.ID] && !v.Conflict())
+		certainlyFails := v.Conflict() && !reportedByGroup
+		c.outcome.Cover(templateScope(ref.ID), v.Source == imds.Off || certainlyFails)
 		if v.Source == imds.Off || reportedByGroup {
 			continue
 		}
@@ -146,7 +149,8 @@ func (c *check) templateEvent(ctx context.Context, kind event.Kind, template fle
 		source, _ := imds.Decide(imds.Launch{Content: c.reading.CachedVersion(ref)}, c.reading.AccountDefault(ctx))
 		return source != imds.Off
 	}
-	if kind == event.TemplateChanged || kind == event.TemplateCreated && slices.ContainsFunc(current, mayBeOn) {
+	createdAndMayBeOn := kind == event.TemplateCreated && slices.ContainsFunc(current, mayBeOn)
+	if kind == event.TemplateChanged || createdAndMayBeOn {
 		groups, err := c.cloud.AllGroups(ctx)
 		c.retryable = append(c.retryable, err)
 		found := c.reading.CachedVersion(current[0])

@@ -17,23 +17,24 @@ import (
 	"nodemeta/shared/queue"
 )
 
-// cacheTTL is how long a check answers for the successful launches of its subject, which come in storms.
+// cacheTTL is how long a check's result is reused for later successful launches of the same group or template.
+// A scale-up sends many such events at once.
 const cacheTTL = time.Minute
 
 // Guard checks one region. It handles one event at a time.
 type Guard struct {
 	cloud  *cloud.Client
-	recent map[finding.Scope]answer
+	recent map[finding.Scope]cachedCheck
 }
 
-type answer struct {
+type cachedCheck struct {
 	at       time.Time
 	findings []finding.Finding
 }
 
-// New starts with nothing remembered.
+// New starts with an empty cache.
 func New(client *cloud.Client) *Guard {
-	return &Guard{cloud: client, recent: map[finding.Scope]answer{}}
+	return &Guard{cloud: client, recent: map[finding.Scope]cachedCheck{}}
 }
 
 // Patience is how long a launch event whose check fails keeps coming back.
@@ -53,7 +54,7 @@ func (g *Guard) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, er
 	if e.Kind != event.GroupLaunch && e.Kind != event.DirectLaunch {
 		clear(g.recent) // any other event may have changed the answers
 	}
-	maps.DeleteFunc(g.recent, func(_ finding.Scope, a answer) bool { return time.Since(a.at) >= cacheTTL })
+	maps.DeleteFunc(g.recent, func(_ finding.Scope, a cachedCheck) bool { return time.Since(a.at) >= cacheTTL })
 	subject := launchSubject(e)
 	if last, cached := g.recent[subject]; cached && !e.Failed {
 		report := finding.Result{Findings: slices.Clone(last.findings)}
@@ -66,7 +67,7 @@ func (g *Guard) HandleEvent(ctx context.Context, e event.Event) (run.Outcome, er
 	c.event(ctx, e)
 	outcome, err := c.finish(ctx)
 	if subject != "" && err == nil && cacheable(outcome, subject) {
-		g.recent[subject] = answer{started, slices.Clone(outcome.Report.Findings)}
+		g.recent[subject] = cachedCheck{started, slices.Clone(outcome.Report.Findings)}
 	}
 	return outcome, err
 }
@@ -92,6 +93,10 @@ func launchSubject(e event.Event) finding.Scope {
 func groupScope(name string) finding.Scope { return finding.ScopeOf("group", name) }
 
 func templateScope(id string) finding.Scope { return finding.ScopeOf("template", id) }
+
+func nodeGroupScope(e event.Event) finding.Scope {
+	return finding.ScopeOf("nodegroup", e.Cluster, e.NodeGroup)
+}
 
 func (c *check) event(ctx context.Context, e event.Event) {
 	switch {

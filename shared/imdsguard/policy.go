@@ -20,7 +20,7 @@ var (
 // policyKeysOf recognises a call that an organisation's tag policy stopped, and gives the keys that AWS names.
 func policyKeysOf(e event.Event) (keys []string, refused bool) {
 	for _, failure := range e.Errors {
-		_, byMetadataTags := imds.RefusedKey(failure.Message) // whose key may hold any words
+		_, byMetadataTags := imds.RefusedKey(failure.Message) // the key in such a message may itself say "tag policy"
 		if byMetadataTags || !strings.Contains(strings.ToLower(failure.Message), "tag policy") {
 			continue
 		}
@@ -35,7 +35,8 @@ func policyKeysOf(e event.Event) (keys []string, refused bool) {
 
 func (c *check) stoppedByPolicy(h hit, launch imds.Launch, keys []string) {
 	h.Verdict = imds.Verdict{Launch: launch}
-	h.byPolicy, h.policyKeys = true, keys
+	h.byPolicy = true
+	h.policyKeys = keys
 	c.hits = append(c.hits, h)
 }
 

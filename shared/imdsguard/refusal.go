@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"nodemeta/internal/rules"
 	"nodemeta/shared/cloud"
 	"nodemeta/shared/event"
 	"nodemeta/shared/finding"
@@ -16,8 +14,8 @@ import (
 	"nodemeta/shared/imds"
 )
 
-// refusal is AWS's word that a call failed with this fault. It is an error whatever our own reading says,
-// and a read that fails only makes its finding less exact.
+// refusal is a call that AWS failed because metadata tags forbid a key. It is always reported as an error,
+// whatever our own reads show. A read that fails only makes its finding less exact.
 type refusal struct {
 	key      string
 	template fleet.TemplateRef
@@ -30,10 +28,6 @@ func refusalsOf(e event.Event) (found []refusal) {
 		}
 	}
 	return found
-}
-
-func nodeGroupScope(e event.Event) finding.Scope {
-	return finding.ScopeOf("nodegroup", e.Cluster, e.NodeGroup)
 }
 
 func (c *check) groupLaunch(ctx context.Context, e event.Event) {
@@ -66,12 +60,13 @@ func (c *check) groupLaunch(ctx context.Context, e event.Event) {
 	key := refusals[0].key
 	if len(c.hits) > 0 {
 		if !slices.ContainsFunc(c.hits, func(h hit) bool { return slices.Contains(h.Keys(), key) }) {
-			c.hits[0].named = key
+			c.hits[0].refusedKey = key
 		}
 		return
 	}
 	templateIsKnown := launch.Content.TemplateID != ""
-	refused.Verdict, refused.named = c.explain(ctx, launch, templateIsKnown), key
+	refused.Verdict = c.explain(ctx, launch, templateIsKnown)
+	refused.refusedKey = key
 	c.hits = append(c.hits, refused)
 	// The reading did not explain the refusal, so it is no proof that earlier findings are fixed.
 	c.outcome.Cover(groupScope(name), false)
@@ -112,7 +107,8 @@ func (c *check) launchOf(ctx context.Context, e event.Event, ref fleet.TemplateR
 		return launch, true
 	}
 	var err error
-	if launch.Content, err = c.reading.Version(ctx, ref); !errors.Is(err, cloud.ErrGone) {
+	launch.Content, err = c.reading.Version(ctx, ref)
+	if !errors.Is(err, cloud.ErrGone) {
 		c.outcome.Fault(err)
 	}
 	return launch, err == nil
@@ -124,13 +120,16 @@ func refusedBy(e event.Event, launch imds.Launch) hit {
 		severity: finding.Error, evidence: finding.RefusalOnly,
 		lead: fmt.Sprintf("AWS refused %s by %q", e.Name, e.Caller),
 	}
-	switch id := cmp.Or(launch.Content.TemplateID, launch.Ref.ID); {
+	templateID := cmp.Or(launch.Content.TemplateID, launch.Ref.ID)
+	switch {
 	case e.Kind == event.NodeGroupChanged:
-		h.resource, h.scope = e.Cluster+"/"+e.NodeGroup, nodeGroupScope(e)
+		h.resource = e.Cluster + "/" + e.NodeGroup
+		h.scope = nodeGroupScope(e)
 		h.cluster, h.nodeGroup = e.Cluster, e.NodeGroup
 		h.lead = fmt.Sprintf("EKS refused %s for node group %q", e.Name, h.resource)
-	case id != "":
-		h.resource, h.scope = id, templateScope(id)
+	case templateID != "":
+		h.resource = templateID
+		h.scope = templateScope(templateID)
 	default:
 		h.resource = cmp.Or(e.Caller, "unknown caller")
 		h.scope = finding.ScopeOf("caller", h.resource)
@@ -141,7 +140,8 @@ func refusedBy(e event.Event, launch imds.Launch) hit {
 func (c *check) refusedLaunch(ctx context.Context, e event.Event, ref fleet.TemplateRef, key string) {
 	launch, known := c.launchOf(ctx, e, ref)
 	h := refusedBy(e, launch)
-	h.Verdict, h.named = c.explain(ctx, launch, known), key
+	h.Verdict = c.explain(ctx, launch, known)
+	h.refusedKey = key
 	if h.nodeGroup != "" && known && h.Source == imds.Off {
 		// EKS's copy of a template is reported to drop the option, which leaves the account default to decide.
 		h.Source, h.Default = imds.Decide(imds.Launch{}, c.reading.AccountDefault(ctx))
@@ -161,47 +161,4 @@ func (c *check) explain(ctx context.Context, launch imds.Launch, templateIsKnown
 		v.Source, v.Default = imds.Decide(launch, c.reading.AccountDefault(ctx))
 	}
 	return v
-}
-
-func (c *check) refusedOnInstances(ctx context.Context, e event.Event) {
-	refusals := refusalsOf(e)
-	// AWS does not document how it words a refused CreateTags.
-	// So an illegal key on an instance that has the option enabled is proof too.
-	invalid := strings.Contains(e.ErrorCode, "Invalid") && !strings.Contains(e.ErrorCode, "NotFound")
-	suspect := invalid && len(imds.Illegal(e.Keys)) > 0
-	if len(refusals) == 0 && !suspect {
-		return
-	}
-	instances, err := c.cloud.Instances(ctx, e.Instances)
-	notEnabled := func(id string) bool { return instances[id].MetadataTags != fleet.Enabled }
-	ids := slices.DeleteFunc(slices.Clone(e.Instances), notEnabled)
-	named := ""
-	if len(refusals) == 0 {
-		c.retryable = append(c.retryable, err)
-	} else {
-		named = refusals[0].key
-		c.outcome.Fault(err)
-		if len(ids) == 0 {
-			ids = e.Instances
-		}
-	}
-	for _, id := range ids {
-		c.outcome.Found(c.instanceFinding(e, id, instances[id].TagKeys, named))
-	}
-}
-
-func (c *check) instanceFinding(e event.Event, id string, itsKeys []string, named string) finding.Finding {
-	enabling := e.Kind == event.InstanceModified
-	keys := imds.Illegal(e.Keys)
-	why := "it has instance metadata tags enabled, which forbids the requested tag keys"
-	if enabling {
-		keys = imds.Illegal(itsKeys)
-		why = "instance metadata tags cannot be enabled while it has the tag keys"
-	}
-	keys = withKey(keys, named)
-	message := fmt.Sprintf("AWS refused %s by %q on instance %q: %s %s.",
-		e.Name, e.Caller, id, why, finding.Quote(keys...))
-	f := rules.MetadataTagConflict.On(id, message, imds.InstanceFix(c.cloud.Region, id, enabling))
-	f.Keys, f.Scope, f.Evidence = keys, finding.ScopeOf("instance", id), finding.RefusalOnly
-	return f
 }

@@ -20,12 +20,12 @@ import (
 // hit is a verdict that will become a finding, once tags have said who owns its template and whether it is muted.
 type hit struct {
 	imds.Verdict
-	resource string
-	scope    finding.Scope
-	severity finding.Severity
-	evidence finding.Evidence
-	lead     string // the message up to the reason
-	named    string // the key in AWS's refusal
+	resource   string
+	scope      finding.Scope
+	severity   finding.Severity
+	evidence   finding.Evidence
+	lead       string // the message up to the reason
+	refusedKey string // the key in AWS's refusal
 
 	cluster, nodeGroup string // set only where EKS refused a call about that node group
 
@@ -48,18 +48,26 @@ func (c *check) finish(ctx context.Context) (run.Outcome, error) {
 	c.outcome.Fault(c.reading.DefaultFault())
 	c.outcome.Fault(tagsErr)
 	for _, f := range c.merged(tags) {
-		templateMute := tags[f.template()].Value(fleet.MuteTag)
-		values := []string{f.Group.Tags.Value(fleet.MuteTag), templateMute}
-		if f.found.NodeGroup != "" && !mute.Of(time.Now(), values...).Covers(f.found.Rule) {
-			values = append(values, c.nodeGroup(ctx, f.found.Cluster, f.found.NodeGroup).Tags[fleet.MuteTag])
-		}
-		c.outcome.Found(mute.Of(time.Now(), values...).Apply(f.found)...)
+		mutes := c.mutesOf(ctx, f, tags[f.template()])
+		c.outcome.Found(mutes.Apply(f.found)...)
 		if tagsErr != nil || c.nodeGroupErr != nil {
-			c.outcome.Cover(f.scope, false) // a mute that was not read may still be unreadable
+			c.outcome.Cover(f.scope, false) // a mute tag was not read, so a warning about its value must stay open
 		}
 	}
 	c.outcome.Fault(c.nodeGroupErr)
 	return c.outcome, cloud.Summary(c.retryable)
+}
+
+// mutesOf reads the mute tags of a finding's group and template. The node group's tag costs a call,
+// so it is read only if those two leave the finding unmuted.
+func (c *check) mutesOf(ctx context.Context, f mergedHit, templateTags fleet.Tags) mute.Mute {
+	now := time.Now()
+	values := []string{f.Group.Tags.Value(fleet.MuteTag), templateTags.Value(fleet.MuteTag)}
+	if f.found.NodeGroup != "" && !mute.Of(now, values...).Covers(f.found.Rule) {
+		nodeGroup := c.nodeGroup(ctx, f.found.Cluster, f.found.NodeGroup)
+		values = append(values, nodeGroup.Tags[fleet.MuteTag])
+	}
+	return mute.Of(now, values...)
 }
 
 func (c *check) templateTags(ctx context.Context) (map[string]fleet.Tags, error) {
@@ -87,14 +95,14 @@ func (c *check) nodeGroup(ctx context.Context, cluster, name string) fleet.NodeG
 	return n
 }
 
-// worded is a finding with the first hit that led to it.
-type worded struct {
+// mergedHit is a finding with the first hit that led to it.
+type mergedHit struct {
 	hit
 	found finding.Finding
 }
 
-// merged words the hits, and joins those about several versions of one template.
-func (c *check) merged(templateTags map[string]fleet.Tags) (all []worded) {
+// merged turns the hits into findings, and joins those about several versions of one template.
+func (c *check) merged(templateTags map[string]fleet.Tags) (all []mergedHit) {
 	type identity struct{ rule, resource, template string }
 	placed := map[identity]int{}
 	for _, h := range c.hits {
@@ -106,7 +114,7 @@ func (c *check) merged(templateTags map[string]fleet.Tags) (all []worded) {
 		at, repeated := placed[id]
 		if !repeated {
 			placed[id] = len(all)
-			all = append(all, worded{h, f})
+			all = append(all, mergedHit{h, f})
 			continue
 		}
 		first := &all[at].found
@@ -126,7 +134,8 @@ func (h hit) finding(place imds.Place) finding.Finding {
 		f = h.metadataFinding(place)
 	}
 	f.Scope, f.Evidence = h.scope, h.evidence
-	f.Cluster, f.NodeGroup = cmp.Or(h.cluster, h.Group.Cluster()), h.nodeGroup
+	f.Cluster = cmp.Or(h.cluster, h.Group.Cluster())
+	f.NodeGroup = h.nodeGroup
 	if _, name, managed := h.Group.NodeGroup(); managed {
 		f.NodeGroup = name
 	}
@@ -138,9 +147,10 @@ func (h hit) metadataFinding(place imds.Place) finding.Finding {
 	if h.severity == finding.Warning && !h.Conflict() {
 		rule = rules.MetadataSettingUnknown
 	}
-	f := rule.As(h.severity).On(h.resource, h.lead+": "+h.Why(h.named)+".", h.Fix(place))
-	f.LaunchTemplate, f.Version = h.template(), h.Content.Number
-	f.Keys = withKey(h.Keys(), h.named)
+	f := rule.As(h.severity).On(h.resource, h.lead+": "+h.Why(h.refusedKey)+".", h.Fix(place))
+	f.LaunchTemplate = h.template()
+	f.Version = h.Content.Number
+	f.Keys = withKey(h.Keys(), h.refusedKey)
 	f.Cause = h.Cause()
 	return f
 }
