@@ -15,15 +15,17 @@ import (
 	"nodemeta/shared/queue"
 )
 
-// afterFault is as long as the message has been due, so that the time between tries doubles.
+// retryDelay is the delay before a retry. It is as long as the message has been due, so it doubles with each try.
 // It has a ceiling because a hidden message holds up the later ones of its group.
-func afterFault(due time.Time) time.Duration {
+func retryDelay(due time.Time) time.Duration {
 	return min(max(time.Since(due), time.Minute), 8*time.Minute)
 }
 
-// afterWait is spread out, so that groups which were made together do not all come back together.
-func afterWait(messageID string) time.Duration {
-	return time.Duration(20+crc32.ChecksumIEEE([]byte(messageID))%11) * time.Second
+// pollDelay is the delay before another look at a group that is still changing: 20 to 30 seconds.
+// The jitter keeps groups that were made together from all coming back together.
+func pollDelay(messageID string) time.Duration {
+	jitter := crc32.ChecksumIEEE([]byte(messageID)) % 11
+	return time.Duration(20+jitter) * time.Second
 }
 
 // deliver handles one queued message, and decides whether and when it comes back.
@@ -35,7 +37,7 @@ func (in *invocation) deliver(ctx context.Context, message events.SQSMessage) {
 		due = due.Add(time.Duration(queued.DelaySeconds) * time.Second)
 		firstDelivery := message.Attributes["ApproximateReceiveCount"] == "1"
 		if early := time.Until(due); early >= time.Second && firstDelivery {
-			in.again(ctx, message, early)
+			in.retryLater(ctx, message, early)
 			return
 		}
 	}
@@ -47,18 +49,18 @@ func (in *invocation) deliver(ctx context.Context, message events.SQSMessage) {
 	switch {
 	case err == nil && !waiting: // done
 	case errors.Is(err, queue.ErrUnreadable): // it ends in the dead-letter queue
-		in.again(ctx, message, time.Minute)
+		in.retryLater(ctx, message, time.Minute)
 	case overdue, cloud.Lasting(err):
 		in.log(slog.LevelWarn, in.subject, "left to the sweep")
 	case err != nil, len(end.Faults) > 0:
-		in.again(ctx, message, afterFault(due))
+		in.retryLater(ctx, message, retryDelay(due))
 	default:
-		in.again(ctx, message, afterWait(message.MessageId))
+		in.retryLater(ctx, message, pollDelay(message.MessageId))
 	}
 }
 
-// again keeps the message on the queue. That is a batch item failure, which Lambda does not count as an error.
-func (in *invocation) again(ctx context.Context, message events.SQSMessage, after time.Duration) {
+// retryLater keeps the message on the queue. That is a batch item failure, which Lambda does not count as an error.
+func (in *invocation) retryLater(ctx context.Context, message events.SQSMessage, after time.Duration) {
 	kept := events.SQSBatchItemFailure{ItemIdentifier: message.MessageId}
 	in.reply.BatchItemFailures = append(in.reply.BatchItemFailures, kept)
 	if in.queue.Inline() {

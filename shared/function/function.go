@@ -27,16 +27,16 @@ type UseCase func(settings.Settings, account.Account) run.Handler
 
 // Function is one Lambda execution environment.
 type Function struct {
-	handler run.Handler
-	account notify.Account
-	queue   queue.Queue
-	tracker *notify.Tracker // nil with no table, and in a dry run
-	dryRun  bool
-	name    string
-	wiring  settings.Wiring
-	out     io.Writer
-	logger  *slog.Logger
-	widened time.Time // when a finding with a shared cause last led to a sweep
+	handler        run.Handler
+	account        notify.Account
+	queue          queue.Queue
+	tracker        *notify.Tracker // nil with no table, and in a dry run
+	dryRun         bool
+	name           string
+	wiring         settings.Wiring
+	out            io.Writer
+	logger         *slog.Logger
+	lastExtraSweep time.Time // when a finding with a shared cause last led to a sweep
 }
 
 // Wire connects a use case to its account. name keys its findings in the table; logs and metrics go to out.
@@ -68,6 +68,14 @@ const (
 	maxFindings = 1000
 )
 
+// truncate cuts the lists to what a reply can hold, and counts the rest.
+func (r *Reply) truncate() {
+	total := len(r.Changes) + len(r.Findings)
+	r.Changes = r.Changes[:min(len(r.Changes), maxChanges)]
+	r.Findings = r.Findings[:min(len(r.Findings), maxFindings)]
+	r.Omitted = total - len(r.Changes) - len(r.Findings)
+}
+
 // Invoke handles one payload.
 func (f *Function) Invoke(ctx context.Context, payload json.RawMessage) (Reply, error) {
 	in := f.newInvocation(ctx)
@@ -83,9 +91,7 @@ func (f *Function) Invoke(ctx context.Context, payload json.RawMessage) (Reply, 
 
 	reply := in.reply
 	reply.Tidy()
-	changes, findings := min(len(reply.Changes), maxChanges), min(len(reply.Findings), maxFindings)
-	reply.Omitted = len(reply.Changes) - changes + len(reply.Findings) - findings
-	reply.Changes, reply.Findings = reply.Changes[:changes], reply.Findings[:findings]
+	reply.truncate()
 	return reply, err
 }
 

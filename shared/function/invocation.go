@@ -35,9 +35,9 @@ func (f *Function) newInvocation(ctx context.Context) *invocation {
 			in.account.Partition, in.account.ID = self.Partition, self.AccountID
 		}
 	}
-	// A sixth of the time is kept back, so that a run that hits the deadline can still report.
-	in.deadline = time.Now().AddDate(1, 0, 0)
+	in.deadline = time.Now().AddDate(1, 0, 0) // in effect, none
 	if end, ok := ctx.Deadline(); ok {
+		// A sixth of the time is kept back, so that a run that hits the deadline can still report.
 		in.deadline = end.Add(-time.Until(end) / 6)
 	}
 	return in
@@ -70,7 +70,7 @@ func (in *invocation) run(ctx context.Context, work func(context.Context) (run.O
 	if in.sharesNewCause(ctx, outcome) {
 		// An organisation's policy changes with no event, so the first sign of it is one failing group.
 		// A sweep finds the rest, and they all go into one message.
-		in.widened = started
+		in.lastExtraSweep = started
 		all, fault := in.handler.HandleEvent(limited, event.Event{Kind: event.Schedule, Time: started})
 		all.Report.Identify(in.account.ID, in.account.Region)
 		outcome.Fault(errors.Join(fault, in.report(ctx, all, started)))
@@ -86,14 +86,17 @@ func (in *invocation) run(ctx context.Context, work func(context.Context) (run.O
 	return outcome.End, nil
 }
 
-// widenEvery is the least time between two sweeps that a finding sets off.
-const widenEvery = 5 * time.Minute
+// extraSweepInterval is the least time between two sweeps that a finding sets off.
+const extraSweepInterval = 5 * time.Minute
 
+// sharesNewCause reports whether the outcome opens a finding whose cause may break other resources too.
+// It is false during a sweep, and for extraSweepInterval after the last sweep that it set off.
 func (in *invocation) sharesNewCause(ctx context.Context, outcome run.Outcome) bool {
 	shared := slices.DeleteFunc(slices.Clone(outcome.Report.Findings), func(f finding.Finding) bool {
 		return f.Cause == "" || f.Muted || f.Evidence == finding.RefusalOnly
 	})
-	if in.tracker == nil || outcome.End.Swept || len(shared) == 0 || time.Since(in.widened) < widenEvery {
+	justSwept := outcome.End.Swept || time.Since(in.lastExtraSweep) < extraSweepInterval
+	if in.tracker == nil || len(shared) == 0 || justSwept {
 		return false
 	}
 	opens, err := in.tracker.Opens(ctx, shared)
@@ -118,7 +121,8 @@ func (in *invocation) report(ctx context.Context, outcome run.Outcome, started t
 		return nil
 	}
 	open, err := in.tracker.Track(ctx, in.account, outcome, started)
-	if open > 0 || outcome.End.Swept && err == nil {
+	sawAllFindings := outcome.End.Swept && err == nil
+	if open > 0 || sawAllFindings {
 		in.metrics.OpenErrors = &open
 	}
 	return err

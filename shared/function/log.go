@@ -44,7 +44,7 @@ func (s subject) ofChange(change finding.Change) subject {
 	return s
 }
 
-// ofFinding is like ofChange.
+// ofFinding narrows a sweep's subject to what one finding is about.
 func (s subject) ofFinding(f finding.Finding) subject {
 	s.cluster = cmp.Or(f.Cluster, s.cluster)
 	s.nodeGroup = cmp.Or(f.NodeGroup, s.nodeGroup)
