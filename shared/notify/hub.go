@@ -60,24 +60,35 @@ func (t *Tracker) importBatch(ctx context.Context, account Account, batch []*rec
 	return errors.Join(faults...)
 }
 
-// asff keeps to the format's limits on each field.
+// The most characters that Security Hub takes in a recommendation, and in a product field.
+const (
+	maxRecommendation = 512
+	maxProductField   = 2048
+)
+
+// remediation puts a finding's fix where it fits whole. A fix is never cut, since it may end in a command.
+func remediation(f finding.Finding) (advice string, productFields map[string]string) {
+	switch length := utf8.RuneCountInString(f.Fix); {
+	case length <= maxRecommendation:
+		return f.Fix, nil
+	case length <= maxProductField:
+		return "The fix is in the product field nodemeta/fix.", map[string]string{"nodemeta/fix": f.Fix}
+	}
+	return "The fix is in the function's log under finding id " + f.ID + ".", nil
+}
+
+// asff gives a record in the AWS Security Finding Format, within its limits on each field.
 func asff(account Account, r *record, now time.Time) types.AwsSecurityFinding {
 	f := r.Finding
-	severity, recordState := types.SeverityLabelLow, types.RecordStateArchived
+	severity := types.SeverityLabelLow
 	if f.Severity == finding.Error {
 		severity = types.SeverityLabelHigh
 	}
+	recordState := types.RecordStateArchived
 	if r.State == open {
 		recordState = types.RecordStateActive
 	}
-	// A fix is never cut, since it may end in a command.
-	advice, fields := f.Fix, map[string]string(nil)
-	if utf8.RuneCountInString(advice) > 512 {
-		advice = "The fix is in the function's log under finding id " + f.ID + "."
-		if utf8.RuneCountInString(f.Fix) <= 2048 {
-			advice, fields = "The fix is in the product field nodemeta/fix.", map[string]string{"nodemeta/fix": f.Fix}
-		}
-	}
+	advice, fields := remediation(f)
 	product := fmt.Sprintf("arn:%s:securityhub:%s:%s:product/%[3]s/default",
 		account.Partition, account.Region, account.ID)
 	return types.AwsSecurityFinding{

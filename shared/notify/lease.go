@@ -12,7 +12,8 @@ func (r record) isLeased(now time.Time) bool { return now.Before(r.Leased) }
 // after the lease has run out, and never loses one. It gives the keys of the records that it could not write at all,
 // because another invocation was first.
 //
-// A record under another's lease is only stored. The holder finds the change when it lets go, and tells of it.
+// A record that another invocation has leased is only stored. That invocation sees the change when it releases
+// the lease, and sends the notification.
 func (t *Tracker) leaseAndNotify(
 	ctx context.Context, account Account, records []record,
 ) (overtaken []string, err error) {
@@ -21,13 +22,16 @@ func (t *Tracker) leaseAndNotify(
 	var leased, forTopic, forHub []*record
 	for i := range records {
 		r := &records[i]
-		topic := !r.isLeased(now) && t.owesTopic(*r)
-		hub := !r.isLeased(now) && t.owesHub(*r, now)
-		if topic {
-			r.Leased, r.ToldTopic = now.Add(lease), unsure
+		tellTopic := !r.isLeased(now) && t.owesTopic(*r)
+		tellHub := !r.isLeased(now) && t.owesHub(*r, now)
+		if tellTopic {
+			r.ToldTopic = unsure
 		}
-		if hub {
-			r.Leased, r.ToldHub = now.Add(lease), unsure
+		if tellHub {
+			r.ToldHub = unsure
+		}
+		if tellTopic || tellHub {
+			r.Leased = now.Add(lease)
 		}
 		switch err := t.store(ctx, r, now); {
 		case errors.Is(err, errOvertaken):
@@ -37,13 +41,13 @@ func (t *Tracker) leaseAndNotify(
 			faults = append(faults, err)
 			continue
 		}
-		if topic || hub {
+		if tellTopic || tellHub {
 			leased = append(leased, r)
 		}
-		if topic {
+		if tellTopic {
 			forTopic = append(forTopic, r)
 		}
-		if hub {
+		if tellHub {
 			forHub = append(forHub, r)
 		}
 	}
@@ -58,14 +62,14 @@ func (t *Tracker) leaseAndNotify(
 		}
 	}
 	if len(stillOwed) > 0 {
-		_, err := t.leaseAndNotify(ctx, account, stillOwed) // whoever overtakes this tells in our place
+		_, err := t.leaseAndNotify(ctx, account, stillOwed) // an invocation that overtakes us notifies instead
 		faults = append(faults, err)
 	}
 	return overtaken, errors.Join(faults...)
 }
 
 // release ends our lease, and stores what the sinks were told.
-// amended says that a refusal was stored under the lease. Then r is the record as it now stands.
+// amended says that another invocation stored a refusal during the lease. Then r is the record as it now stands.
 func (t *Tracker) release(ctx context.Context, r *record, now time.Time) (amended bool, err error) {
 	ourLease := r.Leased
 	for range maxAttempts {
@@ -82,9 +86,10 @@ func (t *Tracker) release(ctx context.Context, r *record, now time.Time) (amende
 			return false, nil
 		}
 		current.ToldTopic, current.ToldHub = r.ToldTopic, r.ToldHub
-		*r, amended = current, true
+		*r = current
+		amended = true
 	}
-	return false, nil // the lease runs out, and the next sweep tells
+	return false, nil // the lease runs out, and the next sweep notifies
 }
 
 // store writes a record, or deletes one that is closed and of which every sink has heard.

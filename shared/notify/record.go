@@ -11,13 +11,13 @@ const (
 	// lifetime is how long a finding stays open when only an event could show it.
 	lifetime = 7 * 24 * time.Hour
 	// denialLifetime is how long a permission must go without a denial before it counts as granted.
-	// One sweep is many runs, of which only some may need it, so it must span a whole sweep and the wait for the next.
+	// Only some runs of a sweep may use the permission, so this spans a whole sweep and the wait for the next.
 	denialLifetime = 3 * time.Hour
 	// lease is how long one invocation may take to tell the sinks before another tries.
 	lease = 5 * time.Minute
 )
 
-// state is what the sinks should believe about a finding.
+// state is what the sinks, which are the SNS topic and Security Hub, should know of a finding.
 type state string
 
 const (
@@ -26,8 +26,8 @@ const (
 	withdrawn state = "withdrawn" // muted or expired: not known to be fixed, so people hear nothing
 )
 
-// unsure stands for what a sink was told while a send is under way. A send that times out or crashes may have arrived,
-// so the sink is owed the finding's state whichever that is by the next try.
+// unsure stands for what a sink was told while a send is under way. A send that times out or crashes may or may not
+// have arrived, so the next try sends the finding's state whatever that is by then.
 const unsure = "unsure"
 
 // record is a finding in the table. It holds both what the sinks should believe and what each was told,
@@ -67,7 +67,10 @@ func (r record) seen(f finding.Finding, now time.Time) (next record, changed boo
 	case r.outweighs(f), r.isCurrent(f, now):
 		return r, false
 	}
-	r.Finding, r.Scope, r.Evidence, r.Cause = f, f.Scope, f.Evidence, f.Cause
+	r.Finding = f
+	r.Scope = f.Scope
+	r.Evidence = f.Evidence
+	r.Cause = f.Cause
 	r.Expires = expiry(f.Evidence, now)
 	return r, true
 }
@@ -142,5 +145,7 @@ func (r record) hubMark(now time.Time) string {
 	if r.State != open {
 		return ""
 	}
-	return finding.Hash(append([]string{string(r.Finding.Severity), now.UTC().Format("2006-01")}, r.Finding.Keys...)...)
+	month := now.UTC().Format("2006-01")
+	parts := append([]string{string(r.Finding.Severity), month}, r.Finding.Keys...)
+	return finding.Hash(parts...)
 }

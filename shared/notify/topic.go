@@ -21,10 +21,12 @@ type TopicAPI interface {
 
 // Sizes in bytes. SNS takes 256 KiB, but nobody reads that much, and chat clients cut long messages.
 const (
-	textLimit  = 60_000
-	chatLimit  = 7_000
-	namesLimit = 50
+	textLimit = 60_000
+	chatLimit = 7_000
 )
+
+// namesLimit is the most resources that one paragraph names.
+const namesLimit = 50
 
 // publish sends one message for all the records.
 func (t *Tracker) publish(ctx context.Context, account Account, records []*record) error {
@@ -144,14 +146,14 @@ func join(paragraphs []string, limit int) string {
 	return strings.Join(kept, "\n\n")
 }
 
-// inert keeps users' text from ending its code block, or from becoming a link or a mention.
-var inert = strings.NewReplacer("`", `\x60`, "<", `\x3c`)
+// chatEscaper keeps users' text from ending its code block, or from becoming a link or a mention.
+var chatEscaper = strings.NewReplacer("`", `\x60`, "<", `\x3c`)
 
 // chatMessage is Amazon Q's custom notification. It silently drops any other form.
 func chatMessage(title string, records []*record) string {
 	blocks := paragraphs(records)
 	for i, paragraph := range blocks {
-		blocks[i] = "```\n" + inert.Replace(paragraph) + "\n```"
+		blocks[i] = "```\n" + chatEscaper.Replace(paragraph) + "\n```"
 	}
 	var message struct {
 		Version string `json:"version"`

@@ -1,5 +1,5 @@
 // Package notify tells people about a finding once when it opens and once when it resolves. A DynamoDB table
-// remembers what is open and who was told. Conditional writes choose one teller among concurrent invocations.
+// remembers what is open and who was told. Conditional writes let only one of several concurrent invocations notify.
 package notify
 
 import (
@@ -36,8 +36,8 @@ type Tracker struct {
 type Account struct{ Partition, ID, Region string }
 
 const (
-	// perMessage bounds what one lease must cover.
-	perMessage = 500
+	// maxPerMessage is the most records in one notification, so that sending it ends within the lease.
+	maxPerMessage = 500
 	// maxAttempts bounds the tries to write a record that other invocations keep changing.
 	maxAttempts = 4
 	// maxQueries is the most scopes that are read one by one, rather than all at once.
@@ -47,8 +47,8 @@ const (
 // Track opens what a run found and resolves what it read and did not find. It also sends whatever is still owed
 // for the records that it reads, which for a sweep is all of them. It returns how many of those are open errors.
 //
-// A reading that loses to another invocation is dropped, since the next sweep reads again. No sweep can see a refused
-// call, so Track does not return without an error until each refusal is in the table.
+// If another invocation writes a record first, a finding from a read is dropped, since the next sweep reads again.
+// No sweep can see a refused call, so Track retries each refusal, and fails if one is still not in the table.
 func (t *Tracker) Track(
 	ctx context.Context, account Account, outcome run.Outcome, started time.Time,
 ) (openErrors int, err error) {
@@ -60,7 +60,8 @@ func (t *Tracker) Track(
 			return openErrors, errors.Join(err, lost)
 		}
 		var fault error
-		_, unstored, fault = t.trackOnce(ctx, account, run.Outcome{Report: finding.Result{Findings: unstored}}, started)
+		retry := run.Outcome{Report: finding.Result{Findings: unstored}}
+		_, unstored, fault = t.trackOnce(ctx, account, retry, started)
 		err = errors.Join(err, fault)
 	}
 	return openErrors, err
@@ -95,16 +96,17 @@ func (t *Tracker) trackOnce(
 		if r.State == open && r.Finding.Severity == finding.Error {
 			openErrors++
 		}
-		newRefusal := isFound && changed && (f.Evidence == finding.RefusalOnly || f.Evidence == finding.Confirmed)
+		isRefusal := f.Evidence == finding.RefusalOnly || f.Evidence == finding.Confirmed
+		newRefusal := isFound && changed && isRefusal
 		if newRefusal {
 			refusals[key] = f
 		}
 		needsWrite := changed || t.owes(r, now) || r.State != open
-		if newRefusal || needsWrite && !r.isLeased(now) {
+		if newRefusal || (needsWrite && !r.isLeased(now)) {
 			due = append(due, r)
 		}
 	}
-	for batch := range slices.Chunk(due, perMessage) {
+	for batch := range slices.Chunk(due, maxPerMessage) {
 		overtaken, fault := t.leaseAndNotify(ctx, account, batch)
 		err = errors.Join(err, fault)
 		for _, key := range overtaken {
