@@ -96,7 +96,8 @@ func (r *Result) Tidy() {
 			cmp.Compare(a.LaunchTemplate, b.LaunchTemplate), cmp.Compare(a.ID, b.ID),
 			cmp.Compare(a.Severity, b.Severity))
 	})
-	r.Findings = append([]Finding{}, slices.CompactFunc(r.Findings, func(a, b Finding) bool { return a.ID == b.ID })...)
+	unique := slices.CompactFunc(r.Findings, func(a, b Finding) bool { return a.ID == b.ID })
+	r.Findings = append([]Finding{}, unique...)
 	for i := range r.Findings {
 		keys := append([]string{}, r.Findings[i].Keys...)
 		slices.Sort(keys)
