@@ -39,10 +39,10 @@ func (c *Client) groupsNamed(ctx context.Context, names []string, instances bool
 		in := &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: batch, IncludeInstances: &instances}
 		groups, err := c.groups(ctx, in)
 		if err != nil && len(batch) > 1 {
-			return nil, about(err, "describe Auto Scaling group %q and %d more", batch[0], len(batch)-1)
+			return nil, wrap(err, "describe Auto Scaling group %q and %d more", batch[0], len(batch)-1)
 		}
 		if err != nil {
-			return nil, about(err, "describe Auto Scaling group %q", batch[0])
+			return nil, wrap(err, "describe Auto Scaling group %q", batch[0])
 		}
 		all = append(all, groups...)
 	}
@@ -52,7 +52,7 @@ func (c *Client) groupsNamed(ctx context.Context, names []string, instances bool
 // AllGroups lists the region's groups. On a failure it also returns those that it has read.
 func (c *Client) AllGroups(ctx context.Context) ([]fleet.Group, error) {
 	groups, err := c.groups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{IncludeInstances: aws.Bool(false)})
-	return groups, about(err, "list Auto Scaling groups")
+	return groups, wrap(err, "list Auto Scaling groups")
 }
 
 // GroupsTagged lists the groups that have a tag with this key.
@@ -65,11 +65,22 @@ func (c *Client) GroupsTaggedWithInstances(ctx context.Context, key string) ([]f
 	return c.groupsTagged(ctx, key, true)
 }
 
+// GroupsTaggedAny lists, with their instances, the groups that have a tag with any of these keys.
+func (c *Client) GroupsTaggedAny(ctx context.Context, keys ...string) ([]fleet.Group, error) {
+	groups, err := c.groups(ctx, withTagKeys(keys, true))
+	return groups, wrap(err, "list Auto Scaling groups")
+}
+
+func withTagKeys(keys []string, instances bool) *autoscaling.DescribeAutoScalingGroupsInput {
+	return &autoscaling.DescribeAutoScalingGroupsInput{
+		Filters:          []types.Filter{{Name: aws.String("tag-key"), Values: keys}},
+		IncludeInstances: &instances,
+	}
+}
+
 func (c *Client) groupsTagged(ctx context.Context, key string, instances bool) ([]fleet.Group, error) {
-	groups, err := c.groups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{
-		Filters: []types.Filter{{Name: aws.String("tag-key"), Values: []string{key}}}, IncludeInstances: &instances,
-	})
-	return groups, about(err, "list Auto Scaling groups tagged %q", key)
+	groups, err := c.groups(ctx, withTagKeys([]string{key}, instances))
+	return groups, wrap(err, "list Auto Scaling groups tagged %q", key)
 }
 
 func (c *Client) groups(ctx context.Context, in *autoscaling.DescribeAutoScalingGroupsInput) ([]fleet.Group, error) {
@@ -117,8 +128,14 @@ func groupOf(asg *types.AutoScalingGroup) fleet.Group {
 			LaunchConfiguration: aws.ToString(instance.LaunchConfigurationName),
 		})
 	}
-	overrides := []types.LaunchTemplateOverrides{{}}
-	if mixed := asg.MixedInstancesPolicy; mixed != nil && mixed.LaunchTemplate != nil {
+	addTemplates(&group, asg.MixedInstancesPolicy)
+	return group
+}
+
+// addTemplates adds what a group launches. The policy is nil unless the group mixes instance types.
+func addTemplates(group *fleet.Group, mixed *types.MixedInstancesPolicy) {
+	overrides := []types.LaunchTemplateOverrides{{}} // an empty override launches the base template
+	if mixed != nil && mixed.LaunchTemplate != nil {
 		group.Base = refOf(mixed.LaunchTemplate.LaunchTemplateSpecification)
 		if len(mixed.LaunchTemplate.Overrides) > 0 {
 			overrides = mixed.LaunchTemplate.Overrides
@@ -138,7 +155,6 @@ func groupOf(asg *types.AutoScalingGroup) fleet.Group {
 		group.ByAttributes = group.ByAttributes || override.InstanceRequirements != nil
 		group.OwnImages = group.OwnImages || override.ImageId != nil
 	}
-	return group
 }
 
 func refOf(spec *types.LaunchTemplateSpecification) fleet.TemplateRef {
@@ -161,7 +177,7 @@ func (c *Client) LaunchConfiguration(ctx context.Context, name string) (fleet.La
 		err = ErrGone
 	}
 	if err != nil {
-		return fleet.Launch{}, about(err, "describe launch configuration %q", name)
+		return fleet.Launch{}, wrap(err, "describe launch configuration %q", name)
 	}
 	found := out.LaunchConfigurations[0]
 	launch := fleet.Launch{
@@ -180,14 +196,14 @@ func (c *Client) LaunchConfiguration(ctx context.Context, name string) (fleet.La
 func (c *Client) SetTags(ctx context.Context, group string, tags fleet.Tags) error {
 	in := &autoscaling.CreateOrUpdateTagsInput{Tags: wireTags(group, tags)}
 	_, err := call(ctx, c.autoScaling, "autoscaling:CreateOrUpdateTags", c.api.AutoScaling.CreateOrUpdateTags, in)
-	return about(err, "tag Auto Scaling group %q", group)
+	return wrap(err, "tag Auto Scaling group %q", group)
 }
 
 // DeleteTags removes those of the tags that still have these values.
 func (c *Client) DeleteTags(ctx context.Context, group string, tags fleet.Tags) error {
 	in := &autoscaling.DeleteTagsInput{Tags: wireTags(group, tags)}
 	_, err := call(ctx, c.autoScaling, "autoscaling:DeleteTags", c.api.AutoScaling.DeleteTags, in)
-	return about(err, "untag Auto Scaling group %q", group)
+	return wrap(err, "untag Auto Scaling group %q", group)
 }
 
 func wireTags(group string, tags fleet.Tags) []types.Tag {

@@ -31,7 +31,8 @@ type Client struct {
 // New gives each service its own limit, which is also its burst.
 func New(api APIs, region string, callsPerSecond float64) *Client {
 	limiter := func() *rate.Limiter {
-		return rate.NewLimiter(rate.Limit(callsPerSecond), int(min(math.Ceil(callsPerSecond), math.MaxInt32)))
+		burst := int(min(math.Ceil(callsPerSecond), math.MaxInt32))
+		return rate.NewLimiter(rate.Limit(callsPerSecond), burst)
 	}
 	return &Client{Region: region, api: api, eks: limiter(), autoScaling: limiter(), ec2: limiter()}
 }

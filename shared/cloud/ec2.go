@@ -29,7 +29,7 @@ func (c *Client) MetadataDefault(ctx context.Context) (fleet.MetadataDefault, er
 	in := &ec2.GetInstanceMetadataDefaultsInput{}
 	out, err := call(ctx, c.ec2, "ec2:GetInstanceMetadataDefaults", c.api.EC2.GetInstanceMetadataDefaults, in)
 	if err != nil || out.AccountLevel == nil {
-		return fleet.MetadataDefault{}, about(err, "read the account default")
+		return fleet.MetadataDefault{}, wrap(err, "read the account default")
 	}
 	return fleet.MetadataDefault{
 		Tags:     fleet.Setting(out.AccountLevel.InstanceMetadataTags),
@@ -46,14 +46,15 @@ func (c *Client) InstanceTypes(ctx context.Context, names []string) (map[string]
 		}
 	}
 	in := &ec2.DescribeInstanceTypesInput{Filters: []types.Filter{{Name: aws.String("instance-type"), Values: names}}}
-	err := pages(ctx, c.ec2, "ec2:DescribeInstanceTypes", ec2.NewDescribeInstanceTypesPaginator(c.api.EC2, in), collect)
-	return found, about(err, "describe instance types %q", names)
+	listing := ec2.NewDescribeInstanceTypesPaginator(c.api.EC2, in)
+	err := pages(ctx, c.ec2, "ec2:DescribeInstanceTypes", listing, collect)
+	return found, wrap(err, "describe instance types %q", names)
 }
 
 func instanceTypeOf(info *types.InstanceTypeInfo) (t fleet.InstanceType) {
 	t.Architecture = "amd64"
-	if cpu := info.ProcessorInfo; cpu != nil &&
-		slices.Contains(cpu.SupportedArchitectures, types.ArchitectureTypeArm64) {
+	cpu := info.ProcessorInfo
+	if cpu != nil && slices.Contains(cpu.SupportedArchitectures, types.ArchitectureTypeArm64) {
 		t.Architecture = "arm64"
 	}
 	if info.VCpuInfo != nil {
@@ -102,7 +103,7 @@ func (c *Client) Image(ctx context.Context, id string) (fleet.Image, error) {
 		err = ErrGone
 	}
 	if err != nil {
-		return fleet.Image{}, about(err, "describe image %q", id)
+		return fleet.Image{}, wrap(err, "describe image %q", id)
 	}
 	found := out.Images[0]
 	image := fleet.Image{
@@ -132,7 +133,7 @@ func (c *Client) Instances(ctx context.Context, ids []string) (map[string]fleet.
 		in := &ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: aws.String("instance-id"), Values: batch}}}
 		listing := ec2.NewDescribeInstancesPaginator(c.api.EC2, in)
 		if err := pages(ctx, c.ec2, "ec2:DescribeInstances", listing, collect); err != nil {
-			return nil, about(err, "describe instance %q", batch[0])
+			return nil, wrap(err, "describe instance %q", batch[0])
 		}
 	}
 	return found, nil

@@ -27,18 +27,20 @@ func (c *Client) Clusters(ctx context.Context) (names []string, err error) {
 	err = pages(ctx, c.eks, "eks:ListClusters", listing, func(page *eks.ListClustersOutput) {
 		names = append(names, page.Clusters...)
 	})
-	return names, about(err, "list clusters")
+	return names, wrap(err, "list clusters")
 }
 
 // NodeGroupNames lists a cluster's managed node groups. A cluster that is gone has none.
 func (c *Client) NodeGroupNames(ctx context.Context, cluster string) (names []string, err error) {
 	in := &eks.ListNodegroupsInput{ClusterName: &cluster, MaxResults: aws.Int32(100)}
-	err = pages(ctx, c.eks, "eks:ListNodegroups", eks.NewListNodegroupsPaginator(c.api.EKS, in),
-		func(page *eks.ListNodegroupsOutput) { names = append(names, page.Nodegroups...) })
+	listing := eks.NewListNodegroupsPaginator(c.api.EKS, in)
+	err = pages(ctx, c.eks, "eks:ListNodegroups", listing, func(page *eks.ListNodegroupsOutput) {
+		names = append(names, page.Nodegroups...)
+	})
 	if errors.Is(err, ErrGone) {
 		return nil, nil
 	}
-	return names, about(err, "list node groups of cluster %q", cluster)
+	return names, wrap(err, "list node groups of cluster %q", cluster)
 }
 
 var effects = map[types.TaintEffect]fleet.Effect{
@@ -55,9 +57,12 @@ func (c *Client) NodeGroup(ctx context.Context, cluster, name string) (fleet.Nod
 		err = errEmptyReply
 	}
 	if err != nil {
-		return fleet.NodeGroup{}, about(err, "describe node group %q", cluster+"/"+name)
+		return fleet.NodeGroup{}, wrap(err, "describe node group %q", cluster+"/"+name)
 	}
-	n := out.Nodegroup
+	return nodeGroupOf(cluster, name, out.Nodegroup), nil
+}
+
+func nodeGroupOf(cluster, name string, n *types.Nodegroup) fleet.NodeGroup {
 	group := fleet.NodeGroup{
 		Cluster: cluster, Name: name, Status: string(n.Status), Labels: n.Labels, Tags: n.Tags,
 		CapacityType: string(n.CapacityType), AMIType: string(n.AmiType), Version: aws.ToString(n.Version),
@@ -90,7 +95,7 @@ func (c *Client) NodeGroup(ctx context.Context, cluster, name string) (fleet.Nod
 			}
 		}
 	}
-	return group, nil
+	return group
 }
 
 // Updating reports whether an update of a node group is still in progress.
@@ -104,7 +109,7 @@ func (c *Client) Updating(ctx context.Context, cluster, nodeGroup, id string) (b
 	case errors.Is(err, ErrGone):
 		return false, nil
 	case err != nil:
-		return false, about(err, "describe update of node group %q", cluster+"/"+nodeGroup)
+		return false, wrap(err, "describe update of node group %q", cluster+"/"+nodeGroup)
 	}
 	return out.Update.Status == types.UpdateStatusInProgress, nil
 }
@@ -117,7 +122,7 @@ func (c *Client) Endpoint(ctx context.Context, cluster string) (fleet.Endpoint, 
 		err = errEmptyReply
 	}
 	if err != nil {
-		return fleet.Endpoint{}, about(err, "describe cluster %q", cluster)
+		return fleet.Endpoint{}, wrap(err, "describe cluster %q", cluster)
 	}
 	endpoint := fleet.Endpoint{
 		Cluster: cluster,
@@ -130,5 +135,5 @@ func (c *Client) Endpoint(ctx context.Context, cluster string) (fleet.Endpoint, 
 	if ca := out.Cluster.CertificateAuthority; ca != nil {
 		endpoint.CA, err = base64.StdEncoding.DecodeString(aws.ToString(ca.Data))
 	}
-	return endpoint, about(err, "decode the certificate of cluster %q", cluster)
+	return endpoint, wrap(err, "decode the certificate of cluster %q", cluster)
 }

@@ -76,8 +76,8 @@ func (f *fault) class() error {
 }
 
 func (f *fault) byTagPolicy() bool {
-	worded := f.code != NotSavedCode && strings.Contains(strings.ToLower(f.message), "tag policy")
-	return worded || f.code == "TagPolicyViolation" || f.code == "TagPolicyException"
+	inMessage := f.code != NotSavedCode && strings.Contains(strings.ToLower(f.message), "tag policy")
+	return inMessage || f.code == "TagPolicyViolation" || f.code == "TagPolicyException"
 }
 
 func (f *fault) lacksPermission() bool {
@@ -112,11 +112,12 @@ func causes(err error) (all []error) {
 
 // Lasting reports whether AWS would refuse every call in err again, so that a retry only spends the quota.
 func Lasting(err error) bool {
-	mayPass := func(cause error) bool {
+	isTransient := func(cause error) bool {
 		f, answered := errors.AsType[*fault](cause)
-		return !answered || !f.Is(ErrDenied) && !f.isInvalid()
+		refused := answered && (f.Is(ErrDenied) || f.isInvalid())
+		return !refused
 	}
-	return err != nil && !slices.ContainsFunc(causes(err), mayPass)
+	return err != nil && !slices.ContainsFunc(causes(err), isTransient)
 }
 
 // Denials gives each permission that a call in err lacked, as IAM spells it, with what AWS said the first time.
@@ -130,8 +131,8 @@ func Denials(err error) map[string]string {
 	return denials
 }
 
-// about names the action and the resource of a failed call.
-func about(err error, format string, names ...any) error {
+// wrap names the action and the resource of a failed call.
+func wrap(err error, format string, names ...any) error {
 	if err == nil {
 		return nil
 	}

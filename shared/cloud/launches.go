@@ -8,17 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-
-	"nodemeta/shared/fleet"
 )
-
-// GroupsTaggedAny lists, with their instances, the groups that have a tag with any of these keys.
-func (c *Client) GroupsTaggedAny(ctx context.Context, keys ...string) ([]fleet.Group, error) {
-	groups, err := c.groups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{
-		Filters: []types.Filter{{Name: aws.String("tag-key"), Values: keys}}, IncludeInstances: aws.Bool(true),
-	})
-	return groups, about(err, "list Auto Scaling groups")
-}
 
 // FailedLaunch is a launch that Auto Scaling gave up on.
 type FailedLaunch struct {
@@ -36,7 +26,7 @@ func (c *Client) LastFailedLaunch(ctx context.Context, group string) (*FailedLau
 	in := &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &group, MaxRecords: aws.Int32(20)}
 	out, err := call(ctx, c.autoScaling, "autoscaling:DescribeScalingActivities", api.DescribeScalingActivities, in)
 	if err != nil {
-		return nil, about(err, "read the last launch of group %q", group)
+		return nil, wrap(err, "read the last launch of group %q", group)
 	}
 	for _, activity := range out.Activities { // those in progress come first, and then the newest
 		switch {

@@ -22,7 +22,7 @@ func (c *Client) TemplateVersion(ctx context.Context, ref fleet.TemplateRef) (fl
 		err = errEmptyReply // EC2 has an error for a template or a version that is gone
 	}
 	if err != nil {
-		return fleet.Launch{}, about(err, "describe version %s of launch template %q", ref.Selector(), ref.Template())
+		return fleet.Launch{}, wrap(err, "describe version %s of launch template %q", ref.Selector(), ref.Template())
 	}
 	return found[0], nil
 }
@@ -36,13 +36,13 @@ func (c *Client) CurrentVersions(ctx context.Context, template fleet.TemplateRef
 	})
 	switch {
 	case template.IsZero():
-		return found, about(err, "list launch template versions")
+		return found, wrap(err, "list launch template versions")
 	case err == nil && len(found) == 0:
 		err = errEmptyReply
 	case errors.Is(err, ErrGone):
 		return nil, nil
 	}
-	return found, about(err, "describe launch template %q", template.Template())
+	return found, wrap(err, "describe launch template %q", template.Template())
 }
 
 func (c *Client) versions(
@@ -147,7 +147,7 @@ func (c *Client) TemplateTags(ctx context.Context, ids []string) (map[string]fle
 		listing := ec2.NewDescribeLaunchTemplatesPaginator(c.api.EC2, in)
 		err := pages(ctx, c.ec2, "ec2:DescribeLaunchTemplates", listing, collect)
 		if err != nil && !errors.Is(err, ErrGone) {
-			return tags, about(err, "read the tags of launch template %q", ids[0])
+			return tags, wrap(err, "read the tags of launch template %q", ids[0])
 		}
 	}
 	return tags, nil
@@ -170,7 +170,7 @@ func (c *Client) ResolveVersion(ctx context.Context, ref fleet.TemplateRef) (fle
 		err = errEmptyReply // EC2 answers with an error for one that does not exist
 	}
 	if err != nil {
-		return fleet.TemplateRef{}, about(err, "describe launch template %q", ref.Template())
+		return fleet.TemplateRef{}, wrap(err, "describe launch template %q", ref.Template())
 	}
 	template := out.LaunchTemplates[0]
 	resolved := fleet.TemplateRef{ID: aws.ToString(template.LaunchTemplateId), Version: ref.Version}
