@@ -34,12 +34,11 @@ type Invalid struct {
 
 var errNotAllowed = errors.New("the NodeLabelKeys setting does not allow that key")
 
-// Mistyped reports whether the tag is there but malformed. That is no wish to take its label or taint off the nodes.
+// Mistyped reports whether the tag is there but malformed. A typo must not take its label or taint off the nodes.
 func (s Set) Mistyped(tag string) bool {
-	return slices.ContainsFunc(
-		s.Invalid,
-		func(i Invalid) bool { return i.Tag == tag && !errors.Is(i.Reason, errNotAllowed) },
-	)
+	return slices.ContainsFunc(s.Invalid, func(invalid Invalid) bool {
+		return invalid.Tag == tag && !errors.Is(invalid.Reason, errNotAllowed)
+	})
 }
 
 // Read finds the declarations among a group's tags. Only keys that allowed matches may be declared.
@@ -54,7 +53,8 @@ func Read(tags map[string]string, allowed glob.List) Set {
 				continue
 			}
 		}
-		switch faults := declaration.Check(tag, value); {
+		faults := declaration.Check(tag, value)
+		switch {
 		case !allowed.Match(key):
 			set.Invalid = append(set.Invalid, Invalid{tag, errNotAllowed})
 		case len(faults) > 0:
