@@ -23,7 +23,8 @@ var caller = kube.Caller{
 
 // report adds a finding about a group or one of its Nodes.
 func (p *pass) report(t target, scope finding.Scope, f finding.Finding) {
-	f.Cluster, f.NodeGroup, f.Scope = p.cluster, t.nodeGroup, scope
+	f.Cluster, f.NodeGroup = p.cluster, t.nodeGroup
+	f.Scope = scope
 	p.outcome.Found(t.mute.Apply(f)...)
 }
 
@@ -38,10 +39,10 @@ func (p *pass) checkDeclarations(t target) {
 	if len(keys) == 0 {
 		return
 	}
-	f := rules.DeclarationInvalid.On(t.Name,
-		"These declarations are not applied, though the valid ones are: "+strings.Join(reasons, "; ")+".",
-		"Correct or remove the tags. Until then, a node that registers with the taint "+declared.StartupTaint+
-			" keeps it.")
+	message := "These declarations are not applied, though the valid ones are: " + strings.Join(reasons, "; ") + "."
+	const fix = "Correct or remove the tags. " +
+		"Until then, a node that registers with the taint " + declared.StartupTaint + " keeps it."
+	f := rules.DeclarationInvalid.On(t.Name, message, fix)
 	f.Keys = keys
 	p.report(t, scope, f)
 }
@@ -50,9 +51,9 @@ func (p *pass) nodeScope(node *corev1.Node) finding.Scope {
 	return finding.ScopeOf("cluster", p.cluster, "node", node.Name)
 }
 
-func (p *pass) reportMismatch(t target, node *corev1.Node, but string) {
+func (p *pass) reportMismatch(t target, node *corev1.Node, contradiction string) {
 	message := fmt.Sprintf("Node %q gets no labels or taints: it claims the providerID %q, but %s.",
-		node.Name, node.Spec.ProviderID, but)
+		node.Name, node.Spec.ProviderID, contradiction)
 	fix := "If the Node is left over from an instance that had the same address, delete it. " +
 		"Otherwise treat the node as compromised.\nkubectl describe node " + finding.Shell(node.Name)
 	p.report(t, p.nodeScope(node), rules.ProviderIDMismatch.On(p.cluster+"/"+node.Name, message, fix))

@@ -36,15 +36,17 @@ func (p *pass) targets(ctx context.Context, subject queue.Subject) ([]target, er
 		if group.Cluster() != p.cluster {
 			continue
 		}
-		t, tags := target{Group: group}, group.Tags.Map()
+		t := target{Group: group}
+		tags := group.Tags.Map()
 		if _, name, managed := group.NodeGroup(); managed {
 			n, err := p.reading.NodeGroup(ctx, p.cluster, name)
 			faults = append(faults, err)
-			// Anyone who can make a group can give it EKS's tags, so the node group must name it back.
+			// Anyone who can make a group can give it EKS's tags, so the node group must list this group too.
 			if !slices.Contains(n.Groups, group.Name) {
 				continue
 			}
-			t.nodeGroup, tags = name, n.Tags
+			t.nodeGroup = name
+			tags = n.Tags
 		}
 		t.declared = declared.Read(tags, p.settings.NodeLabelKeys)
 		t.mute = mute.Of(time.Now(), group.Tags.Value(fleet.MuteTag), tags[fleet.MuteTag])

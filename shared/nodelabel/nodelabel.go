@@ -1,7 +1,8 @@
 // Package nodelabel puts on Nodes the reserved labels and taints that an admin declares as tags on their group.
 //
 // Nothing that a node can say about itself is trusted: not its labels, its annotations or its instance's tags.
-// The path is group, declarations, instance, and the Node that has that instance's authenticated name.
+// So we start from the group, read its declarations and its instances from AWS, and patch only the Node whose name
+// is one under which EKS lets such an instance authenticate.
 package nodelabel
 
 import (
@@ -71,7 +72,8 @@ func (l *Labeler) subjects(ctx context.Context, e event.Event) (subjects []queue
 	for _, group := range groups {
 		subject := queue.Subject{Kind: queue.Group, Cluster: group.Cluster(), Group: group.Name}
 		if launched {
-			subject.Kind, subject.Instance = queue.Instance, e.Instances[0]
+			subject.Kind = queue.Instance
+			subject.Instance = e.Instances[0]
 		}
 		subjects = append(subjects, subject)
 	}
@@ -111,7 +113,7 @@ func (l *Labeler) work(ctx context.Context, _ string, subject queue.Subject) (ru
 	if blocked, ok := errors.AsType[*kube.NoAccess](err); ok {
 		p.outcome.Found(blocked.Finding(caller))
 		p.outcome.Fault(err)
-		// All but a sweep keep trying, since a node may be held behind the startup taint.
+		// Keep trying, since a node may be held behind the startup taint. A sweep runs again anyway.
 		p.outcome.End.Wait = subject.Kind != queue.Cluster
 		return p.outcome, nil
 	}

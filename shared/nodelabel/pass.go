@@ -42,7 +42,7 @@ func (p *pass) launched(ctx context.Context, group, id string) error {
 	}
 	if p.api, err = p.clusters.Open(ctx, p.cluster); err != nil {
 		p.outcome.End.Wait = false
-		return unlessGone(err)
+		return ignoreGone(err)
 	}
 	for _, name := range kube.NamesOf(instance) {
 		node, err := p.api.Node(ctx, name)
@@ -68,7 +68,7 @@ func (p *pass) launched(ctx context.Context, group, id string) error {
 	return nil
 }
 
-func unlessGone(err error) error {
+func ignoreGone(err error) error {
 	if errors.Is(err, cloud.ErrGone) {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (p *pass) reconcile(ctx context.Context, subject queue.Subject) error {
 	}
 	sweep := subject.Kind == queue.Cluster
 	if len(ids) > 0 || sweep { // a sweep also proves the access, before any node needs it
-		err = errors.Join(err, unlessGone(p.labelAll(ctx, ids, owners)))
+		err = errors.Join(err, ignoreGone(p.labelAll(ctx, ids, owners)))
 	}
 	if sweep && err == nil {
 		p.outcome.Cover(subject.Scope(), true)
@@ -97,13 +97,16 @@ func (p *pass) reconcile(ctx context.Context, subject queue.Subject) error {
 	return err
 }
 
-// nodesByName drops each Node's status, which is most of its size.
+// nodesByName lists the Nodes without the parts that we do not read, which are most of their size.
 func (p *pass) nodesByName(ctx context.Context) (map[string]*corev1.Node, error) {
 	nodes := map[string]*corev1.Node{}
-	return nodes, p.api.EachNode(ctx, func(node *corev1.Node) {
-		node.Status, node.ManagedFields, node.Annotations = corev1.NodeStatus{}, nil, nil
+	err := p.api.EachNode(ctx, func(node *corev1.Node) {
+		node.Status = corev1.NodeStatus{}
+		node.ManagedFields = nil
+		node.Annotations = nil
 		nodes[node.Name] = node
 	})
+	return nodes, err
 }
 
 func (p *pass) labelAll(ctx context.Context, ids []string, owners map[string]target) (err error) {
@@ -133,7 +136,7 @@ func (p *pass) labelAll(ctx context.Context, ids []string, owners map[string]tar
 			faults = append(faults, err)
 		}
 	}
-	for _, node := range nodes { // what is left has the name of no live instance
+	for _, node := range nodes { // these do not have the name of any live instance
 		if claimed := instances[kube.ClaimedInstance(node)]; claimed.Alive {
 			names := finding.Quote(kube.NamesOf(claimed)...)
 			p.reportMismatch(owners[claimed.ID], node, "that instance can only register as "+names)

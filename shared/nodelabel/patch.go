@@ -51,7 +51,7 @@ func (p *patch) empty() bool { return len(p.Metadata.Labels) == 0 && p.Spec.Tain
 //
 //	the Node has                       then
 //	the declared value                 it stays; if we did not set it, it stays someone else's
-//	another value, or none             the declared one is set and claimed, since the other may be the node's own word
+//	another value, or none             the declared one is set and claimed, since the node may have set the other
 //	a claimed one, no longer declared  it is removed; while its declaration is only mistyped, it stays
 //
 // Anything else is untouched. The startup taint goes once everything declared is in place,
@@ -81,7 +81,7 @@ func (p *planner) isOurs(kind, key, value string) bool {
 	return claimed
 }
 
-func (p *planner) own(kind, key, value string) { p.claims[claim(kind, key, value)] = kind }
+func (p *planner) keepClaim(kind, key, value string) { p.claims[claim(kind, key, value)] = kind }
 
 func (p *planner) record(kind string, action finding.Action, key, value string) {
 	p.changes = append(p.changes, finding.Change{Node: p.node.Name, Kind: kind, Action: action, Key: key, Value: value})
@@ -94,7 +94,7 @@ func (p *planner) removeStaleLabels() {
 			continue
 		}
 		if p.set.Mistyped(fleet.DeclaredLabel + key) {
-			p.own(kindLabel, key, value)
+			p.keepClaim(kindLabel, key, value)
 			continue
 		}
 		p.Metadata.Labels[key] = nil
@@ -111,7 +111,7 @@ func (p *planner) setDeclaredLabels() {
 			p.record(kindLabel, finding.Set, key, value)
 		}
 		if !inPlace || p.isOurs(kindLabel, key, value) {
-			p.own(kindLabel, key, value)
+			p.keepClaim(kindLabel, key, value)
 		}
 	}
 }
@@ -131,7 +131,7 @@ func (p *planner) planTaints() {
 			p.record(kindTaint, finding.Set, t.Key, t.TagValue())
 		}
 		if !inPlace || p.isOurs(kindTaint, t.Key, t.TagValue()) {
-			p.own(kindTaint, t.Key, t.TagValue())
+			p.keepClaim(kindTaint, t.Key, t.TagValue())
 		}
 	}
 	if len(p.changes) > changesBefore {
@@ -153,7 +153,7 @@ func (p *planner) keptTaints() []corev1.Taint {
 			// A Node holds one taint for a key and effect, so this gives way to the declared one.
 		case ours && p.set.Mistyped(fleet.DeclaredTaint+t.Key):
 			kept = append(kept, current)
-			p.own(kindTaint, t.Key, t.TagValue())
+			p.keepClaim(kindTaint, t.Key, t.TagValue())
 		case ours && !isDeclared, startupIsOver:
 			p.record(kindTaint, finding.Delete, t.Key, t.TagValue())
 		default:
