@@ -1,7 +1,6 @@
 package event
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -33,10 +32,13 @@ func (e *Event) readRecord(data []byte) error {
 		return errors.New("its detail has no eventName")
 	}
 	who := r.UserIdentity
-	e.ID, e.Region, e.Name = cmp.Or(e.ID, r.EventID), cmp.Or(e.Region, r.AWSRegion), r.EventName
+	e.ID = cmp.Or(e.ID, r.EventID)
+	e.Region = cmp.Or(e.Region, r.AWSRegion)
+	e.Name = r.EventName
 	e.Caller = cmp.Or(who.SessionContext.SessionIssuer.ARN, who.ARN, who.InvokedBy)
 	e.ByAutoScaling = who.InvokedBy == "autoscaling.amazonaws.com"
-	e.Failed, e.ErrorCode = r.ErrorCode != "", r.ErrorCode
+	e.Failed = r.ErrorCode != ""
+	e.ErrorCode = r.ErrorCode
 	if r.ErrorMessage != "" {
 		e.Errors = []Error{{Message: r.ErrorMessage}}
 	}
@@ -103,7 +105,8 @@ func (e *Event) readEKS(r record) error {
 	if e.Cluster == "" || e.NodeGroup == "" {
 		return nil
 	}
-	e.Kind, e.UpdateID = NodeGroupChanged, response.Update.ID
+	e.Kind = NodeGroupChanged
+	e.UpdateID = response.Update.ID
 	e.addTemplate(templateSpec{request.LaunchTemplate.ID, request.LaunchTemplate.Name, request.LaunchTemplate.Version})
 	if response.Message != "" { // EKS puts the text of a failure here
 		e.Errors = append(e.Errors, Error{Message: response.Message})
@@ -130,10 +133,10 @@ func (e *Event) readAutoScaling(r record) error {
 	var created fleet.Group
 	for _, tag := range request.Tags {
 		e.Keys = append(e.Keys, string(tag.Key))
-		e.Groups = add(e.Groups, tag.ResourceID)
+		e.Groups = appendNew(e.Groups, tag.ResourceID)
 		created.Tags = append(created.Tags, fleet.Tag{Key: string(tag.Key), Value: string(tag.Value)})
 	}
-	e.Groups = add(e.Groups, request.AutoScalingGroupName)
+	e.Groups = appendNew(e.Groups, request.AutoScalingGroupName)
 	// A describe may not show the group yet, so its creation is resolved from the event.
 	if cluster, name, managed := created.NodeGroup(); managed && r.EventName == "CreateAutoScalingGroup" {
 		e.Cluster, e.NodeGroup = cluster, name
@@ -141,44 +144,9 @@ func (e *Event) readAutoScaling(r record) error {
 	return nil
 }
 
-func add(names []string, name text) []string {
+func appendNew(names []string, name text) []string {
 	if name == "" || slices.Contains(names, string(name)) {
 		return names
 	}
 	return append(names, string(name))
-}
-
-// text is a string that CloudTrail may have logged as a number or a boolean.
-type text string
-
-func (t *text) UnmarshalJSON(data []byte) error {
-	if bytes.ContainsAny(data[:1], `"{[n`) {
-		return json.Unmarshal(data, (*string)(t))
-	}
-	*t = text(data)
-	return nil
-}
-
-// list is logged as an array, as an object when it has one member, and as "" when it has none.
-type list[T any] []T
-
-func (l *list[T]) UnmarshalJSON(data []byte) error {
-	switch data[0] {
-	case '"':
-		return nil
-	case '{':
-		*l = make(list[T], 1)
-		return json.Unmarshal(data, &(*l)[0])
-	}
-	return json.Unmarshal(data, (*[]T)(l))
-}
-
-// object is logged as "" when it is empty.
-type object[T any] struct{ fields T }
-
-func (o *object[T]) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return nil
-	}
-	return json.Unmarshal(data, &o.fields)
 }

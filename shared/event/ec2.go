@@ -29,7 +29,7 @@ type tagKey struct{ Key text }
 
 func (e *Event) addKeys(tags []tagKey) {
 	for _, tag := range tags {
-		e.Keys = add(e.Keys, tag.Key)
+		e.Keys = appendNew(e.Keys, tag.Key)
 	}
 }
 
@@ -49,7 +49,8 @@ func (e *Event) readEC2(r record) error {
 	case "ModifyInstanceMetadataOptions":
 		var request struct{ ModifyInstanceMetadataOptionsRequest struct{ InstanceID text } }
 		err := decode(r, &request, new(unread))
-		e.Kind, e.Instances = InstanceModified, add(nil, request.ModifyInstanceMetadataOptionsRequest.InstanceID)
+		e.Kind = InstanceModified
+		e.Instances = appendNew(nil, request.ModifyInstanceMetadataOptionsRequest.InstanceID)
 		return err
 	case "CreateTags":
 		var request struct {
@@ -59,7 +60,7 @@ func (e *Event) readEC2(r record) error {
 		err := decode(r, &request, new(unread))
 		for _, resource := range request.ResourcesSet.Items {
 			if strings.HasPrefix(string(resource.ResourceID), "i-") {
-				e.Instances = add(e.Instances, resource.ResourceID)
+				e.Instances = appendNew(e.Instances, resource.ResourceID)
 			}
 		}
 		e.Kind = InstanceTagged
@@ -79,7 +80,8 @@ func (e *Event) readRunInstances(r record) error {
 		}]
 	}
 	err := decode(r, &request, new(unread))
-	e.Kind, e.Setting = DirectLaunch, request.MetadataOptions.fields.InstanceMetadataTags
+	e.Kind = DirectLaunch
+	e.Setting = request.MetadataOptions.fields.InstanceMetadataTags
 	e.addTemplate(request.LaunchTemplate)
 	for _, spec := range request.TagSpecificationSet.Items {
 		if spec.ResourceType == "instance" {
@@ -138,14 +140,14 @@ func (e *Event) readTemplateCall(r record) error {
 	if err := decode(r, &request, &response); err != nil {
 		return err
 	}
-	var asked templateSpec
-	var told struct{ LaunchTemplate, LaunchTemplateVersion templateSpec }
+	var requested templateSpec
+	var replied struct{ LaunchTemplate, LaunchTemplateVersion templateSpec }
 	unwrapped := record{Request: request[r.EventName+"Request"], Response: response[r.EventName+"Response"]}
-	err := decode(unwrapped, &asked, &told)
-	toldID := cmp.Or(told.LaunchTemplate.LaunchTemplateID, told.LaunchTemplateVersion.LaunchTemplateID)
+	err := decode(unwrapped, &requested, &replied)
+	repliedID := cmp.Or(replied.LaunchTemplate.LaunchTemplateID, replied.LaunchTemplateVersion.LaunchTemplateID)
 	e.addTemplate(templateSpec{
-		LaunchTemplateID:   cmp.Or(toldID, asked.LaunchTemplateID),
-		LaunchTemplateName: asked.LaunchTemplateName,
+		LaunchTemplateID:   cmp.Or(repliedID, requested.LaunchTemplateID),
+		LaunchTemplateName: requested.LaunchTemplateName,
 	})
 	e.Kind = TemplateChanged
 	if r.EventName == "CreateLaunchTemplate" {

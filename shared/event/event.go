@@ -119,11 +119,13 @@ func (e *Event) readLaunch(detail []byte) error {
 	if launch.AutoScalingGroupName == "" {
 		return errors.New("it has no AutoScalingGroupName")
 	}
-	e.Kind, e.Groups = GroupLaunch, []string{launch.AutoScalingGroupName}
+	e.Kind = GroupLaunch
+	e.Groups = []string{launch.AutoScalingGroupName}
 	if launch.EC2InstanceID != "" {
 		e.Instances = []string{launch.EC2InstanceID}
 	}
-	if e.Failed = e.Name == "EC2 Instance Launch Unsuccessful"; e.Failed {
+	if e.Name == "EC2 Instance Launch Unsuccessful" {
+		e.Failed = true
 		e.Errors = []Error{{Message: launch.StatusMessage}}
 	}
 	return nil
