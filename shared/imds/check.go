@@ -13,7 +13,7 @@ type Request struct {
 	Setting fleet.Setting
 }
 
-// Launch is one way in which instances come to be. Any part may be absent.
+// Launch is what instances are launched from: a template, a group and a request. Any part may be absent.
 type Launch struct {
 	Ref     fleet.TemplateRef
 	Content fleet.Launch // of the template version or launch configuration
@@ -58,12 +58,14 @@ func Check(launch Launch, accountDefault func() Default) Verdict {
 		templateKeys: Illegal(launch.Content.InstanceKeys),
 		requestKeys:  Illegal(launch.Request.Keys),
 	}
+	var propagated []string
 	for _, tag := range launch.Group.Tags {
 		if tag.AtLaunch {
-			v.groupKeys = append(v.groupKeys, tag.Key)
+			propagated = append(propagated, tag.Key)
 		}
 	}
-	if v.groupKeys = Illegal(v.groupKeys); len(v.Keys()) > 0 {
+	v.groupKeys = Illegal(propagated)
+	if len(v.Keys()) > 0 {
 		v.Source, v.Default = Decide(launch, accountDefault)
 	}
 	return v
@@ -71,7 +73,8 @@ func Check(launch Launch, accountDefault func() Default) Verdict {
 
 // Decide finds what turns metadata tags on for a launch, whatever its keys are.
 func Decide(launch Launch, accountDefault func() Default) (Source, Default) {
-	setting, source, fallback := launch.Request.Setting, ByRequest, Default{}
+	var fallback Default
+	setting, source := launch.Request.Setting, ByRequest
 	if setting == "" {
 		setting, source = launch.Content.Metadata.Tags, ByTemplate
 	}

@@ -26,8 +26,8 @@ func (v Verdict) Fix(place Place) string {
 		return fmt.Sprintf("See for yourself whether `%s` has InstanceMetadataTags enabled. Or mend what failed: %v",
 			check, v.Default.Unreadable)
 	}
-	if owner := v.owner(place); owner != "" {
-		return v.orClearDefault(owner, place)
+	if advice := v.ownerAdvice(place); advice != "" {
+		return v.orClearDefault(advice, place)
 	}
 	hasTemplate := v.Content.TemplateID != ""
 	switch {
@@ -38,33 +38,34 @@ func (v Verdict) Fix(place Place) string {
 		return "A node group gets the option from its launch template or from the account default, and the default " +
 			"does not explain this now. Set InstanceMetadataTags=disabled in its template, if it has one, and retry."
 	case v.Source == ByRequest:
-		return v.rename() + "Launch with InstanceMetadataTags=disabled, keeping the other metadata options. " +
+		return v.renameAdvice() + "Launch with InstanceMetadataTags=disabled, keeping the other metadata options. " +
 			sideEffect
 	case !hasTemplate && v.Content.Name != "":
 		const move = "A launch configuration cannot turn the option off: " +
 			"move the group to a launch template with InstanceMetadataTags=disabled."
-		return v.orClearDefault(v.rename()+move, place)
+		return v.orClearDefault(v.renameAdvice()+move, place)
 	case !hasTemplate:
 		const disable = "Set InstanceMetadataTags=disabled in the request or in its launch template, " +
 			"keeping the other metadata options."
-		return v.orClearDefault(v.rename()+disable, place)
+		return v.orClearDefault(v.renameAdvice()+disable, place)
 	case v.Content.Metadata.Tags == fleet.Disabled:
 		return "The template version in use now has the option disabled, so this may be fixed already. If launches " +
 			"still fail, look for InstanceMetadataTags in the request, or in the template of an instance refresh."
 	}
-	return v.rename() + v.newVersion(place)
+	return v.renameAdvice() + v.newVersion(place)
 }
 
-// owner is advice for a template that belongs to a service, which would undo an edit or be broken by it.
-func (v Verdict) owner(place Place) string {
+// ownerAdvice is advice for a template that belongs to a service, which would undo an edit or be broken by it.
+func (v Verdict) ownerAdvice(place Place) string {
 	cluster, name, managed := v.Group.NodeGroup()
 	if !managed {
-		cluster, name = place.TemplateTags.Value(fleet.ClusterTag), place.TemplateTags.Value(fleet.NodeGroupTag)
+		cluster = place.TemplateTags.Value(fleet.ClusterTag)
+		name = place.TemplateTags.Value(fleet.NodeGroupTag)
 	}
 	switch {
 	case name != "" && cluster != "" && !place.NodeGroup:
-		return fmt.Sprintf("EKS owns this template, a copy made for node group %q, so do not edit it. ",
-			cluster+"/"+name) +
+		nodeGroup := finding.Quote(cluster + "/" + name)
+		return "EKS owns this template, a copy made for node group " + nodeGroup + ", so do not edit it. " +
 			"You can set InstanceMetadataTags=disabled in a launch template of your own and update the node group, " +
 			"which replaces its nodes; whether EKS carries that into its copy is not documented, " +
 			"so check again afterwards."
@@ -90,8 +91,8 @@ func (v Verdict) byKarpenter(place Place) bool {
 	})
 }
 
-// rename is advice for keys that are plainly the user's. Kubernetes and its tools find instances by theirs.
-func (v Verdict) rename() string {
+// renameAdvice is advice for keys that are plainly the user's. Kubernetes and its tools find instances by theirs.
+func (v Verdict) renameAdvice() string {
 	keys := v.Keys()
 	if slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, fleet.ClusterKeyPrefix) }) {
 		return "Keep the " + fleet.ClusterKeyPrefix + "* tag, which Kubernetes needs. "
