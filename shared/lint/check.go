@@ -7,8 +7,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -37,7 +35,8 @@ func check(name string, file *manifest.File, karpenter keyrules.Karpenter) *chec
 	for _, note := range file.Notes {
 		c.note(note.Line, note.Message)
 	}
-	for _, c.resource = range file.Resources {
+	for _, resource := range file.Resources {
+		c.resource = resource
 		c.flaws()
 		c.labels()
 		c.taints()
@@ -70,7 +69,8 @@ func (c *checker) position(line int) (path string, lineInFile int) {
 // add gives a finding an id that leaves out its line, so that it survives edits elsewhere in the file.
 func (c *checker) add(rule rules.Rule, line int, keys []string, message, fix string, muted bool) {
 	f := rule.On(c.resource.Name, message, fix)
-	f.Keys, f.Muted = keys, muted
+	f.Keys = keys
+	f.Muted = muted
 	f.File, f.Line = c.position(line)
 	if f.File != c.name && filepath.Dir(f.File) != filepath.Clean(c.name) {
 		// Several root modules may share the file, each with variables of its own.
@@ -125,24 +125,6 @@ func (c *checker) reportAll(rule rules.Rule, entries []manifest.Entry, message f
 
 // keysShown keeps a message short. The finding lists every key.
 const keysShown = 2
-
-var (
-	allowComment = regexp.MustCompile(`(?:^|\s)(?:#|//|/\*)\s*nodemeta:allow\s+([a-z-]+(?:,\s*[a-z-]+)*)`)
-	onlyComment  = regexp.MustCompile(`^\s*(?:#|//|/\*)`)
-)
-
-// allowed looks for a comment that names the rule, on any of the lines or alone on the line above.
-func (c *checker) allowed(rule rules.Rule, lines ...int) bool {
-	names := func(text string) bool {
-		comment := allowComment.FindStringSubmatch(text)
-		return comment != nil && slices.Contains(strings.Fields(strings.ReplaceAll(comment[1], ",", " ")), rule.Name)
-	}
-	return slices.ContainsFunc(lines, func(line int) bool {
-		own, _ := c.file.Line(line)
-		above, _ := c.file.Line(line - 1)
-		return names(own) || onlyComment.MatchString(above) && names(above)
-	})
-}
 
 // refusal words a verdict that does not pass: only a certain refusal is an error.
 func refusal(layer, what, key string, verdict keyrules.Verdict, consequence string) (finding.Severity, string) {

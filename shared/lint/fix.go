@@ -68,7 +68,8 @@ func replace(path string, content []byte) error {
 		return fmt.Errorf("write the fixed file: %w", err)
 	}
 	_, err = draft.Write(content)
-	if err = errors.Join(err, draft.Chmod(info.Mode().Perm()), draft.Sync(), draft.Close()); err == nil {
+	err = errors.Join(err, draft.Chmod(info.Mode().Perm()), draft.Sync(), draft.Close())
+	if err == nil {
 		err = os.Rename(draft.Name(), target)
 	}
 	if err != nil {

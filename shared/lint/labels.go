@@ -69,7 +69,8 @@ func (c *checker) value(what string, e manifest.Entry) {
 // unquoted reports a value that YAML does not read as text. CloudFormation and Terraform turn those into text.
 func (c *checker) unquoted(what string, e manifest.Entry) bool {
 	isKubernetesObject := c.resource.APIVersion != "" || c.resource.Operator != ""
-	if e.Value.Bare == "" || !c.resource.Eksctl && !isKubernetesObject {
+	needsText := c.resource.Eksctl || isKubernetesObject
+	if e.Value.Bare == "" || !needsText {
 		return false
 	}
 	severity, consequence := finding.Error, "the Kubernetes API refuses the resource"
@@ -90,7 +91,9 @@ func (c *checker) managedLabel(label manifest.Entry) {
 				finding.Quote(label.Key.Value), groupRefused),
 			`Give it a value, such as "true".`)
 	}
-	if !c.eksKey("label", label, keyrules.EKSLabel(label.Key.Value), c.declare(fleet.DeclaredLabel, label)) {
+	fix := c.declareFix(fleet.DeclaredLabel, label)
+	refusedByEKS := c.eksKey("label", label, keyrules.EKSLabel(label.Key.Value), fix)
+	if !refusedByEKS {
 		c.kubeletLabel(label)
 	}
 }
@@ -114,7 +117,8 @@ func (c *checker) kubeletLabel(label manifest.Entry) {
 	if verdict.Passes() {
 		return
 	}
-	layer, consequence, fix := "The kubelet", neverJoin, c.declare(fleet.DeclaredLabel, label)
+	layer, consequence := "The kubelet", neverJoin
+	fix := c.declareFix(fleet.DeclaredLabel, label)
 	switch {
 	case c.resource.Kind == manifest.NodeClass:
 		fix = "Move it to the NodePool's template labels, which Karpenter 1.9 and later set after the node registers."
@@ -125,8 +129,8 @@ func (c *checker) kubeletLabel(label manifest.Entry) {
 	c.report(rules.KubeletLabel.As(severity), label, message, fix)
 }
 
-// declare is the fix for a reserved key on a group.
-func (c *checker) declare(prefix string, e manifest.Entry) string {
+// declareFix is the fix for a reserved key on a group.
+func (c *checker) declareFix(prefix string, e manifest.Entry) string {
 	fix := ownDomain + ", or remove it and give the group the tag " + finding.Quote(prefix+e.Key.Value) +
 		", which nodelabel applies to its nodes."
 	if c.resource.Eksctl {

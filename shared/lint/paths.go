@@ -60,12 +60,13 @@ func (r *run) listFolder(path string) {
 		name := entry.Name()
 		child := filepath.Join(path, name)
 		isVarFile, _ := terraform.IsVarFile(name)
+		isFileOrLink := entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink
 		switch {
 		case entry.IsDir():
 			if !strings.HasPrefix(name, ".") && name != "node_modules" && !r.excluded(child) {
 				r.listFolder(child)
 			}
-		case !entry.Type().IsRegular() && entry.Type() != fs.ModeSymlink, isVarFile:
+		case !isFileOrLink, isVarFile:
 		case terraform.IsSource(name):
 			isModule = isModule || !r.excluded(child)
 		case slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) && !r.excluded(child):
@@ -107,9 +108,9 @@ func (r *run) excluded(path string) bool {
 	return false
 }
 
-// passesOver reports whether a file that was found in a folder is none of our concern, though it cannot be read
-// as it stands. A repository holds many such files, and they must not fail its run.
-func (r *run) passesOver(path string, file *manifest.File, err error) bool {
+// shouldSkip reports whether to skip a file that was found in a folder: one that cannot be read as it stands,
+// and is not known to define nodes. A repository holds many such files, and they must not fail its run.
+func (r *run) shouldSkip(path string, file *manifest.File, err error) bool {
 	_, isSyntax := errors.AsType[*manifest.SyntaxError](err)
 	switch text := file.Bytes(); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -149,7 +150,8 @@ func isInChart(path string) bool {
 
 func (r *run) note(path string, line int, message string) {
 	// Root modules that share a module give its notes again.
-	if note := (Remark{path, line, message}); !r.noted[note] && !r.excluded(path) {
+	note := Remark{path, line, message}
+	if !r.noted[note] && !r.excluded(path) {
 		r.noted[note] = true
 		r.report.Notes = append(r.report.Notes, note)
 	}

@@ -67,7 +67,8 @@ func (c *checker) room() {
 
 // tagsBeforeHints counts the tags that the Auto Scaling group has anyway. hinted is false if propagate stays away.
 func (c *checker) tagsBeforeHints(group blueprint.Group) (taken int, hinted bool) {
-	r, tags := c.resource, group.OwnerTags()
+	r := c.resource
+	tags := group.OwnerTags()
 	switch {
 	case fleet.IsTrue(tags[fleet.IgnoreTag]):
 		return 0, false

@@ -73,7 +73,7 @@ var errEmptyInput = errors.New("the input is empty, so nothing was checked; did 
 
 func (r *run) checkFile(in *input) {
 	file, err := r.read(in.path)
-	if !in.isNamed && r.passesOver(in.path, file, err) {
+	if !in.isNamed && r.shouldSkip(in.path, file, err) {
 		return
 	}
 	result := check(in.path, file, r.Karpenter)

@@ -37,7 +37,7 @@ func (c *checker) taints() {
 
 	for _, taint := range taints {
 		if managed {
-			c.eksKey("taint", taint, keyrules.EKSTaint(taint.Key.Value), c.declare(fleet.DeclaredTaint, taint))
+			c.eksKey("taint", taint, keyrules.EKSTaint(taint.Key.Value), c.declareFix(fleet.DeclaredTaint, taint))
 		}
 		if r.APIVersion != "" && taint.Value.Set && taint.Value.Value == "" {
 			c.reportAt(taint.Value, rules.EmptyValue, taint,
@@ -63,14 +63,16 @@ func (c *checker) taints() {
 // validTaints checks what Kubernetes asks of a list of taints, and gives those whose keys can be judged further.
 func (c *checker) validTaints(taints []manifest.Taint, layer string, effects []string) []manifest.Entry {
 	var valid []manifest.Entry
-	seen := map[[2]string]bool{}
+	type keyAndEffect struct{ key, effect string }
+	seen := map[keyAndEffect]bool{}
 	for _, taint := range taints {
 		if !c.wellFormed("taint", taint.Entry) {
 			continue
 		}
 		valid = append(valid, taint.Entry)
 		key, effect := taint.Key.Value, taint.Effect.Value
-		switch identity := [2]string{key, effect}; {
+		identity := keyAndEffect{key, effect}
+		switch {
 		case taint.Effect.Unresolved:
 		case !slices.Contains(effects, effect):
 			c.reportAt(taint.Effect, rules.EffectSpelling, taint.Entry,
