@@ -23,15 +23,14 @@ const (
 func (n *Node) addDevices(group blueprint.Group) {
 	n.addEFA(group)
 	n.addNeuron(group)
-	n.addCount(FromInstanceType, "amd.com/gpu", least(group.Types, func(t fleet.InstanceType) int { return t.AMDGPUs }))
-	n.addCount(
-		FromInstanceType,
-		"habana.ai/gaudi",
-		least(group.Types, func(t fleet.InstanceType) int { return t.Gaudis }),
-	)
+	amdGPUs := least(group.Types, func(t fleet.InstanceType) int { return t.AMDGPUs })
+	n.addCount(FromInstanceType, "amd.com/gpu", amdGPUs)
+	gaudis := least(group.Types, func(t fleet.InstanceType) int { return t.Gaudis })
+	n.addCount(FromInstanceType, "habana.ai/gaudi", gaudis)
 
-	othersGPUs := func(t fleet.InstanceType) bool { return t.GPUs > 0 && t.NvidiaGPUs == 0 }
-	if len(group.Types) > 0 && all(group.Types, othersGPUs) {
+	// The autoscaler takes every GPU for one of NVIDIA's, so a type with another maker's needs an explicit zero.
+	onlyOtherGPUs := func(t fleet.InstanceType) bool { return t.GPUs > 0 && t.NvidiaGPUs == 0 }
+	if len(group.Types) > 0 && all(group.Types, onlyOtherGPUs) {
 		n.Resources[NvidiaGPU] = Fact{"0", FromInstanceType}
 	}
 }
@@ -48,8 +47,8 @@ func (n *Node) addEFA(group blueprint.Group) {
 	}
 }
 
-// addNeuron is careful, because the autoscaler copies a hinted device onto a live node that lacks it.
-// It then adds nodes without end for one pod.
+// addNeuron adds Neuron devices only if the image may have their driver. The autoscaler copies a hinted device onto
+// a live node that lacks it, and then adds nodes without end for one pod.
 func (n *Node) addNeuron(group blueprint.Group) {
 	devices := least(group.Types, func(t fleet.InstanceType) int { return t.NeuronDevices })
 	lacksDriver := func(m blueprint.Machine) bool {
@@ -62,10 +61,7 @@ func (n *Node) addNeuron(group blueprint.Group) {
 		n.NoDriver = []string{neuronDevice, neuronCore}
 	case !n.MayHave(hinttag.Resource, neuronDevice): // with the image missing, its drivers are unknown
 		n.addCount(FromInstanceType, neuronDevice, devices)
-		n.addCount(
-			FromInstanceType,
-			neuronCore,
-			least(group.Types, func(t fleet.InstanceType) int { return t.NeuronCores }),
-		)
+		cores := least(group.Types, func(t fleet.InstanceType) int { return t.NeuronCores })
+		n.addCount(FromInstanceType, neuronCore, cores)
 	}
 }

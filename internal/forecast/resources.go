@@ -29,10 +29,8 @@ func (n *Node) addCount(source Source, resource string, count int) {
 
 // addPods takes the limit only where user data states it. The usual one depends on the CNI's settings.
 func (n *Node) addPods(machines []blueprint.Machine) {
-	if slices.ContainsFunc(
-		machines,
-		func(m blueprint.Machine) bool { return m.Boot.MaxPodsUnknown || m.BootError != nil },
-	) {
+	limitUnknown := func(m blueprint.Machine) bool { return m.Boot.MaxPodsUnknown || m.BootError != nil }
+	if slices.ContainsFunc(machines, limitUnknown) {
 		n.addUnknown(NotShown, hinttag.Resource, Pods)
 		return
 	}

@@ -62,8 +62,9 @@ func fileSystemBytes(group blueprint.Group, m blueprint.Machine) int64 {
 	}
 	var sizes []int64
 	for _, t := range group.Types {
-		// A new file system takes under 1% for itself. On a type with no instance store, the kubelet stays put.
-		sizes = append(sizes, cmp.Or(int64(t.InstanceStoreGB)*1e9/100*99, onVolume))
+		// A new file system takes under 1% for itself. With no instance store, the kubelet stays on the volume.
+		onInstanceStore := int64(t.InstanceStoreGB) * 1e9 / 100 * 99
+		sizes = append(sizes, cmp.Or(onInstanceStore, onVolume))
 	}
 	return slices.Min(sizes)
 }
@@ -122,7 +123,8 @@ func bytesOf(amount string, fileSystem int64) (bytes int64, ok bool) {
 		if percent == 100 { // which turns the threshold off
 			return 0, true
 		}
-		return int64(math.Ceil(float64(fileSystem) * percent / 100)), err == nil && percent >= 0 && percent < 100
+		valid := err == nil && percent >= 0 && percent < 100
+		return int64(math.Ceil(float64(fileSystem) * percent / 100)), valid
 	}
 	quantity, err := resource.ParseQuantity(amount)
 	if quantity.CmpInt64(fileSystem) > 0 {
