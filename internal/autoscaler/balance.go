@@ -26,7 +26,8 @@ func (s Setup) Differences(a, b Node) (labels, resources []string) {
 	for _, key := range keysOfBoth(a.Labels, b.Labels) {
 		valueA, inA := a.Labels[key]
 		valueB, inB := b.Labels[key]
-		if (inA != inB || valueA != valueB) && s.comparesLabel(key) {
+		differs := inA != inB || valueA != valueB
+		if differs && s.comparesLabel(key) {
 			labels = append(labels, key)
 		}
 	}

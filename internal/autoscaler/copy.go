@@ -12,8 +12,8 @@ import (
 	"nodemeta/shared/fleet"
 )
 
-// settling is how long a Node must have been ready before the autoscaler copies it.
-const settling = time.Minute
+// minReadyTime is how long a Node must have been ready before the autoscaler copies it.
+const minReadyTime = time.Minute
 
 // unfitTaints mark a Node as not ready, or as on its way out.
 var unfitTaints = []string{
@@ -25,7 +25,7 @@ var unfitTaints = []string{
 // ready, settled and schedulable. Where several are, the autoscaler may take any, and this takes the first.
 func NodeToCopy(nodes []*corev1.Node, now time.Time) *corev1.Node {
 	ready := func(c corev1.NodeCondition) bool {
-		settled := c.LastTransitionTime.Add(settling).Before(now)
+		settled := c.LastTransitionTime.Add(minReadyTime).Before(now)
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue && settled
 	}
 	unfit := func(taint corev1.Taint) bool { return slices.Contains(unfitTaints, taint.Key) }

@@ -42,8 +42,10 @@ func Imagine(group blueprint.Group, setup Setup) Node {
 	for _, tag := range group.ASG.Tags {
 		node.addTag(tag)
 	}
+	// The autoscaler knows a managed group by these two labels, which it makes from EKS's own tags.
 	named := node.Labels["nodegroup-name"] != "" && node.Labels["cluster-name"] != ""
-	if named && group.Managed() && !setup.NoDescribeNodegroup && setup.Version.Has(DescribesNodeGroups) {
+	canDescribe := !setup.NoDescribeNodegroup && setup.Version.Has(DescribesNodeGroups)
+	if named && group.Managed() && canDescribe {
 		node.addNodeGroup(group.NodeGroup, setup.Version)
 	}
 	node.Taints = slices.DeleteFunc(node.Taints, func(t fleet.Taint) bool { return setup.IgnoresTaint(t.Key) })

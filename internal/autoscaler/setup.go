@@ -90,7 +90,9 @@ func (s Setup) Finds(group fleet.Group) (found bool, missing []string) {
 	}
 	for _, spec := range wanted {
 		key, value, _ := strings.Cut(spec, "=")
-		if tag, has := group.Tags.Get(key); !has || value != "" && tag.Value != value {
+		tag, has := group.Tags.Get(key)
+		wrongValue := value != "" && tag.Value != value
+		if !has || wrongValue {
 			missing = append(missing, spec)
 		}
 	}
