@@ -50,11 +50,11 @@ type Options struct {
 // Run opens every member, and then reads every target.
 func Run(ctx context.Context, members []Member, o Options) Report {
 	opened := make([][]account.Account, len(members))
-	closed := make([][]part, len(members))
-	o.sideBySide("Opening accounts", len(members), func(i int) {
+	failed := make([][]part, len(members))
+	o.inParallel("Opening accounts", len(members), func(i int) {
 		var err error
 		if opened[i], err = members[i].Open(ctx); err != nil {
-			closed[i] = members[i].failed(err)
+			failed[i] = members[i].failed(err)
 		}
 	})
 
@@ -64,11 +64,11 @@ func Run(ctx context.Context, members []Member, o Options) Report {
 	}
 	targets := slices.Concat(opened...)
 	parts := make([]part, len(targets))
-	o.sideBySide("Reading regions", len(targets), func(i int) {
+	o.inParallel("Reading regions", len(targets), func(i int) {
 		parts[i] = readTarget(ctx, targets[i], o)
 		parts[i].AccountName = names[parts[i].Account]
 	})
-	report := reportOf(o.Now, append(parts, slices.Concat(closed...)...))
+	report := reportOf(o.Now, append(parts, slices.Concat(failed...)...))
 	if !slices.Contains(o.Settings.Clusters, "*") {
 		report.Clusters = o.Settings.Clusters
 	}
@@ -83,8 +83,8 @@ func (m Member) failed(err error) (parts []part) {
 	return parts
 }
 
-// sideBySide does the work for each index below total.
-func (o Options) sideBySide(title string, total int, work func(i int)) {
+// inParallel does the work for each index below total.
+func (o Options) inParallel(title string, total int, work func(i int)) {
 	progress := func(int, int) {}
 	if o.Progress != nil {
 		progress = o.Progress(title)

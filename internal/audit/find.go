@@ -25,7 +25,8 @@ type finder struct {
 // Those that it cannot read go into the target's Unread.
 func (r *reader) find(ctx context.Context, groups []fleet.Group, listedAll bool, gaps []sandbox.Gap) []blueprint.Group {
 	f := finder{reader: r, unclaimed: map[string]fleet.Group{}, changing: map[Name]bool{}}
-	f.allGroups, f.allNodeGroups = listedAll, true
+	f.allGroups = listedAll
+	f.allNodeGroups = true
 	for _, group := range groups {
 		f.unclaimed[group.Name] = group
 	}
@@ -91,13 +92,15 @@ func (f *finder) addNodeGroup(n fleet.NodeGroup) {
 
 // addUnreadNodeGroup finds the node group's Auto Scaling group by its tags.
 func (f *finder) addUnreadNodeGroup(cluster, nodeGroup string) {
-	name, own := Name{Cluster: cluster, NodeGroup: nodeGroup}, fleet.Group{}
+	var own fleet.Group
 	for _, asg := range f.unclaimed {
-		if c, n, _ := asg.NodeGroup(); c == cluster && n == nodeGroup && asg.Name > own.Name {
+		itsCluster, itsNodeGroup, _ := asg.NodeGroup()
+		// Of several, take the last by name, so that the order of the map does not decide.
+		if itsCluster == cluster && itsNodeGroup == nodeGroup && asg.Name > own.Name {
 			own = asg
 		}
 	}
-	name.Group = own.Name
+	name := Name{Cluster: cluster, NodeGroup: nodeGroup, Group: own.Name}
 	delete(f.unclaimed, own.Name)
 	f.unread(name, own)
 }

@@ -10,10 +10,10 @@ import (
 	"nodemeta/shared/cloud"
 )
 
-// askingOnce answers a repeated request for groups or template versions from memory. The check of launches and
+// withReplyCache answers a repeated request for groups or template versions from memory. The check of launches and
 // the comparison of nodes both need those, and so they share the calls and see the same state.
 // It is not safe for concurrent use.
-func askingOnce(apis cloud.APIs) cloud.APIs {
+func withReplyCache(apis cloud.APIs) cloud.APIs {
 	apis.AutoScaling = groupsOnce{apis.AutoScaling, replies[*autoscaling.DescribeAutoScalingGroupsOutput]{}}
 	apis.EC2 = versionsOnce{apis.EC2, replies[*ec2.DescribeLaunchTemplateVersionsOutput]{}}
 	return apis

@@ -35,13 +35,13 @@ type reader struct {
 	launchFindings  map[string][]finding.Finding // of imdsguard's sweep, by resource, until a group takes them
 	launchesChecked finding.Coverage
 	swept           *inventory.Reading // the template versions that the sweep read
-	clusters        map[string]assumed
+	clusters        map[string]assumedAutoscaler
 	faults          []error
 }
 
 func readTarget(ctx context.Context, acct account.Account, o Options) part {
-	acct.CloudAPIs = askingOnce(acct.CloudAPIs)
-	r := reader{options: o, cloud: acct.Cloud(o.Settings), clusters: map[string]assumed{}}
+	acct.CloudAPIs = withReplyCache(acct.CloudAPIs)
+	r := reader{options: o, cloud: acct.Cloud(o.Settings), clusters: map[string]assumedAutoscaler{}}
 	r.Account, r.Region = acct.Identity.ID, acct.Identity.Region
 	r.inventory = inventory.New(r.cloud)
 
@@ -68,7 +68,8 @@ func (r *reader) fault(err error) {
 // sweep has imdsguard check every launch, and gives the groups that it listed.
 func (r *reader) sweep(ctx context.Context, apis cloud.APIs) (groups []fleet.Group, listedAll bool) {
 	outcome, _, err := imdsguard.Sweep(ctx, r.cloud, "", func(int, int) {})
-	r.launchesChecked, r.launchFindings = outcome.Coverage, map[string][]finding.Finding{}
+	r.launchesChecked = outcome.Coverage
+	r.launchFindings = map[string][]finding.Finding{}
 	for _, f := range outcome.Report.Findings {
 		r.launchFindings[f.Resource] = append(r.launchFindings[f.Resource], f)
 	}
@@ -92,7 +93,8 @@ func nameOf(group blueprint.Group) Name {
 	return Name{Cluster: group.Cluster(), NodeGroup: group.NodeGroup.Name, Group: group.ASG.Name}
 }
 
-// judge adds a group to the report. After a failed read it is never OK: it has a fault that is certain, or no status.
+// judge adds a group to the report. After a failed read the group is never OK. It keeps a fault that is certain,
+// and otherwise gets no status.
 func (r *reader) judge(ctx context.Context, group blueprint.Group) {
 	name := nameOf(group)
 	subject := judge.Subject{Group: group, Region: r.Region}
@@ -107,7 +109,8 @@ func (r *reader) judge(ctx context.Context, group blueprint.Group) {
 		return
 	}
 	cluster := r.autoscalerOf(ctx, name.Cluster)
-	subject.Autoscaler, subject.LaunchFindings = cluster.version, r.takeLaunchFindings(name.Group)
+	subject.Autoscaler = cluster.version
+	subject.LaunchFindings = r.takeLaunchFindings(name.Group)
 	verdict := judge.Of(subject, r.options.Settings, r.options.Now)
 
 	launchChecked := r.launchesChecked.Covers(finding.ScopeOf("group", name.Group), finding.Reading)
@@ -181,15 +184,15 @@ func (r *reader) goneTemplates(ctx context.Context, asg fleet.Group) (gone []fle
 	return gone
 }
 
-// assumed is the autoscaler that a cluster is taken to run.
-type assumed struct {
+// assumedAutoscaler is the autoscaler that a cluster is taken to run.
+type assumedAutoscaler struct {
 	version autoscaler.Version
 	err     error // why the cluster's version could not be read
 }
 
 // autoscalerOf assumes an autoscaler of the cluster's version. It is the newest for a cluster that EKS does not know,
 // such as one that kOps runs, and for one that a saved folder does not describe.
-func (r *reader) autoscalerOf(ctx context.Context, cluster string) assumed {
+func (r *reader) autoscalerOf(ctx context.Context, cluster string) assumedAutoscaler {
 	a, asked := r.clusters[cluster]
 	if asked {
 		return a
@@ -208,8 +211,9 @@ func (r *reader) autoscalerOf(ctx context.Context, cluster string) assumed {
 
 // takeLaunchFindings hands over the sweep's findings about a group.
 func (r *reader) takeLaunchFindings(group string) []finding.Finding {
-	defer delete(r.launchFindings, group)
-	return r.launchFindings[group]
+	findings := r.launchFindings[group]
+	delete(r.launchFindings, group)
+	return findings
 }
 
 // addOtherFindings adds the sweep's findings about templates, and about groups that belong to no cluster.

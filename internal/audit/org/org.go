@@ -42,8 +42,8 @@ var (
 	roleForm    = regexp.MustCompile(`^([!-~]+/)?[\w+=,.@-]{1,64}$`)
 )
 
-// tidied gives the choice with each account and region once, or says what is wrong with it.
-func (c Choice) tidied() (Choice, error) {
+// validated gives the choice with each account and region once, or says what is wrong with it.
+func (c Choice) validated() (Choice, error) {
 	switch {
 	case c.Org && len(c.Accounts) > 0:
 		return c, errors.New("give --org or --accounts, not both")
@@ -52,7 +52,8 @@ func (c Choice) tidied() (Choice, error) {
 	case c.Role != "" && !c.Org && len(c.Accounts) == 0:
 		return c, errors.New("--role is for other accounts, so give --org or --accounts too")
 	}
-	c.Accounts, c.Regions = distinct(c.Accounts), distinct(c.Regions)
+	c.Accounts = distinct(c.Accounts)
+	c.Regions = distinct(c.Regions)
 	c.Role = strings.TrimPrefix(cmp.Or(c.Role, DefaultRole), "/")
 	if arn.IsARN(c.Role) || !roleForm.MatchString(c.Role) {
 		return c, fmt.Errorf("--role takes the name that the role has in each account, and %q is none", c.Role)
@@ -83,7 +84,7 @@ func (c Choice) allRegions() bool { return slices.Equal(c.Regions, []string{audi
 
 // Members signs in to the caller's own account, and lists the accounts to audit. It opens none of the others yet.
 func (c Choice) Members(ctx context.Context) ([]audit.Member, error) {
-	c, err := c.tidied()
+	c, err := c.validated()
 	if err != nil {
 		return nil, err
 	}
