@@ -40,8 +40,8 @@ func Rejected(err error) bool {
 	message := refusal.ErrStatus.Message
 	byWebhook := strings.HasPrefix(message, "admission webhook ")
 	byAuthorizer := strings.Contains(message, " cannot patch resource ")
-	return byWebhook || apierrors.IsBadRequest(err) || apierrors.IsInvalid(err) ||
-		apierrors.IsForbidden(err) && !byAuthorizer
+	byPolicy := apierrors.IsForbidden(err) && !byAuthorizer
+	return byWebhook || byPolicy || apierrors.IsBadRequest(err) || apierrors.IsInvalid(err)
 }
 
 // classify marks the errors that are about the whole cluster, and that more tries will not mend.
@@ -49,7 +49,9 @@ func (c *Client) classify(ctx context.Context, err error, isWrite bool) error {
 	// Neither our own deadline, nor a connection lost after an answer, shows that the network is set up wrongly.
 	unreachable := isNetworkError(err) && !c.answered && ctx.Err() == nil
 	forbidden := apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err)
-	if !unreachable && !forbidden || isWrite && Rejected(err) {
+	aboutOneObject := isWrite && Rejected(err)
+	aboutCluster := (unreachable || forbidden) && !aboutOneObject
+	if !aboutCluster {
 		return err
 	}
 	delete(c.clusters.endpoints, c.Endpoint.Cluster) // a cluster that was made again has a new one

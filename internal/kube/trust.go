@@ -16,7 +16,7 @@ func NamesOf(instance fleet.Instance) []string {
 }
 
 // ClaimedInstance is the instance that a Node says it is, from a providerID of aws:///ZONE/ID or a bare id.
-// It is the kubelet's own word.
+// The kubelet can set it to anything.
 func ClaimedInstance(node *corev1.Node) string { return path.Base(node.Spec.ProviderID) }
 
 // Match says whether a Node is an instance's.
