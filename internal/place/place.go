@@ -22,14 +22,15 @@ type Place struct {
 	Settings settings.Settings
 }
 
+var errStackAndSettings = errors.New(
+	"--stack gives the settings, so drop the other settings flags and NODEMETA_ variables")
+
 // Open opens the account. If a stack is named, its settings and its queue replace the given ones.
 func Open(ctx context.Context, choice account.Choice, given settings.Settings, stackName string) (Place, error) {
 	switch {
-	case stackName != "" && !onlyAboutThisRun(given):
+	case stackName != "" && !onlyRunSettingsChanged(given):
 		// The ledger records no settings, so other settings than the stack's would undo its work.
-		return Place{}, errors.New(
-			"--stack gives the settings, so drop the other settings flags and NODEMETA_ variables",
-		)
+		return Place{}, errStackAndSettings
 	case (stackName != "" || given.QueueURL != "") && choice.InMemory():
 		return Place{}, errors.New("a stack or a queue needs a real account, so drop --from and --sandbox")
 	}
@@ -44,8 +45,8 @@ func Open(ctx context.Context, choice account.Choice, given settings.Settings, s
 	return Place{opened, s}, err
 }
 
-// onlyAboutThisRun reports whether all settings are at their defaults, apart from the dry run and the rate limit.
-func onlyAboutThisRun(given settings.Settings) bool {
+// onlyRunSettingsChanged reports whether all settings are at their defaults, apart from the dry run and the rate limit.
+func onlyRunSettingsChanged(given settings.Settings) bool {
 	defaults, _ := settings.Load(func(string) string { return "" }) // the defaults are valid
 	defaults.Wiring = settings.Wiring{}
 	defaults.DryRun, defaults.CallsPerSecond = given.DryRun, given.CallsPerSecond
@@ -85,10 +86,8 @@ func OnlyStack(ctx context.Context, acct account.Account) (string, error) {
 	case len(names) == 0 || slices.Contains(names, usualStack):
 		return usualStack, nil
 	case len(names) > 1:
-		return "", fmt.Errorf(
-			"the region has several nodemeta stacks, so choose one with --stack: %s",
-			finding.Quote(names...),
-		)
+		listed := finding.Quote(names...)
+		return "", fmt.Errorf("the region has several nodemeta stacks, so choose one with --stack: %s", listed)
 	}
 	return names[0], nil
 }
