@@ -53,7 +53,8 @@ func (p *Proposal) FindNotOptedIn(ctx context.Context) {
 		_, _, managed := group.NodeGroup()
 		_, decided := group.Tags.Get(fleet.EnableTag)
 		ignored := fleet.IsTrue(group.Tags.Value(fleet.IgnoreTag))
-		if !managed && !decided && !ignored && !group.Deleting && where.Settings.Clusters.Match(group.Cluster()) {
+		inScope := !group.Deleting && where.Settings.Clusters.Match(group.Cluster())
+		if inScope && !managed && !decided && !ignored {
 			p.NotOptedIn = append(p.NotOptedIn, group.Name)
 		}
 	}
@@ -66,12 +67,10 @@ func Removal(ctx context.Context, where place.Place) Proposal {
 	plans, err := propagator.PlanRemoval(ctx)
 	p := Proposal{Err: err, where: where, write: propagator.ApplyRemoval}
 	p.add(plans)
-	// That is no error here: the cluster may be gone, or its tags off already.
+	// A pattern that matches nothing is no error here: the cluster may be gone, or its tags removed already.
 	if patterns := where.Settings.Clusters; len(plans) == 0 && err == nil && !slices.Contains(patterns, "*") {
-		p.Notes = append(
-			p.Notes,
-			"no group with nodemeta's tags is in a cluster that matches "+finding.Quote(patterns...)+".",
-		)
+		note := "no group with nodemeta's tags is in a cluster that matches " + finding.Quote(patterns...) + "."
+		p.Notes = append(p.Notes, note)
 	}
 	return p
 }

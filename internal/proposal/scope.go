@@ -25,7 +25,8 @@ func (p *Proposal) checkScope(ctx context.Context) {
 		return
 	}
 	listed, err := p.where.Cloud(p.where.Settings).Clusters(ctx) // a cluster may have no group that we act on
-	if p.Err = err; err != nil {
+	if err != nil {
+		p.Err = err
 		return
 	}
 	missed := unmatched(patterns, append(clusters, listed...))
@@ -50,7 +51,7 @@ func unmatched(patterns glob.List, clusters []string) []string {
 }
 
 // FindRivals warns of each deployed stack that covers a group which the CLI is about to write by itself.
-// The search is a courtesy: a user who may not list stacks loses nothing.
+// In the advice, NAME stands for the stack's name. A user who may not list stacks gets no warning and no error.
 func (p *Proposal) FindRivals(ctx context.Context, advice string) {
 	if p.where.Sandbox != nil || p.where.Settings.QueueURL != "" || len(p.Unsettled) == 0 {
 		return
@@ -59,11 +60,9 @@ func (p *Proposal) FindRivals(ctx context.Context, advice string) {
 	for _, deployed := range stacks {
 		covers := func(group propagate.GroupPlan) bool { return deployed.Settings.Clusters.Match(group.Cluster()) }
 		if !deployed.Settings.DryRun && slices.ContainsFunc(p.Groups, covers) {
-			p.Notes = append(
-				p.Notes,
-				fmt.Sprintf("the stack %q keeps these groups' tags, and may undo this within the hour. %s",
-					deployed.Name, strings.ReplaceAll(advice, "NAME", finding.Shell(deployed.Name))),
-			)
+			note := fmt.Sprintf("the stack %q keeps these groups' tags, and may undo this within the hour. %s",
+				deployed.Name, strings.ReplaceAll(advice, "NAME", finding.Shell(deployed.Name)))
+			p.Notes = append(p.Notes, note)
 		}
 	}
 }
