@@ -61,11 +61,15 @@ func (p Player) PlayAll(
 	}
 	all.Tidy()
 	// In a dry run, each event of a group plans the same changes.
-	all.Changes = slices.CompactFunc(all.Changes, func(a, b finding.Change) bool {
-		a.Previous, b.Previous, a.Forecast, b.Forecast = nil, nil, nil, nil
-		return a == b
-	})
+	all.Changes = slices.CompactFunc(all.Changes, sameChange)
 	return all, cloud.Summary(faults)
+}
+
+// sameChange ignores the fields that are pointers, which == would compare by address.
+func sameChange(a, b finding.Change) bool {
+	a.Previous, a.Forecast = nil, nil
+	b.Previous, b.Forecast = nil, nil
+	return a == b
 }
 
 // Play hands one event to each function.
@@ -84,10 +88,11 @@ func (p Player) Play(ctx context.Context, e event.Event) (all finding.Result, er
 	if len(unsaved) > 0 {
 		all.Findings = append(all.Findings, propagate.NotSaved(strings.TrimSpace(e.Name+" "+e.ID), unsaved...))
 	}
-	all.Findings = append(all.Findings, p.HalfSaved(func(gap sandbox.Gap) bool {
+	concernsEvent := func(gap sandbox.Gap) bool {
 		named := gap.Cluster == e.Cluster && gap.NodeGroup == e.NodeGroup
-		return e.Kind == event.Schedule || named && len(unsaved) == 0
-	})...)
+		return e.Kind == event.Schedule || (named && len(unsaved) == 0)
+	}
+	all.Findings = append(all.Findings, p.HalfSaved(concernsEvent)...)
 	p.Identify(&all)
 	return all, err
 }
