@@ -30,9 +30,7 @@ func Address() string {
 // Environment points AWS clients at the endpoint, with dummy credentials and none of the user's configuration.
 func Environment(endpoint string) []string {
 	return []string{
-		"PATH=" + os.Getenv(
-			"PATH",
-		),
+		"PATH=" + os.Getenv("PATH"),
 		"AWS_ENDPOINT_URL=" + endpoint,
 		"AWS_REGION=" + Region,
 		"AWS_DEFAULT_REGION=" + Region,
@@ -50,7 +48,9 @@ func Serve(address string, env []string, program string, args ...string) (stop f
 	ctx, cancel := context.WithCancel(context.Background())
 	var output strings.Builder
 	command := exec.CommandContext(ctx, program, args...)
-	command.Env, command.Stdout, command.Stderr, command.WaitDelay = env, &output, &output, 3*time.Second
+	command.Env = env
+	command.Stdout, command.Stderr = &output, &output
+	command.WaitDelay = 3 * time.Second
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	if err := command.Start(); err != nil {
 		cancel()
