@@ -96,7 +96,10 @@ func isOff(v *terraform.Value) bool { return v.Text() == "false" }
 // groups gives the one group, or none if it is switched off.
 func (in inputs) groups(address, hiddenBy string) []Group {
 	// The defaults have no say over create.
-	if isOff(in.own.Get("create")) || !in.managed && isOff(in.get("create_autoscaling_group")) {
+	if isOff(in.own.Get("create")) {
+		return nil
+	}
+	if !in.managed && isOff(in.get("create_autoscaling_group")) {
 		return nil
 	}
 	line := in.key.Line()
@@ -114,7 +117,9 @@ func (in inputs) groups(address, hiddenBy string) []Group {
 		g.Tags = terraform.Merge(line, in.instance.Get("tags"), g.Tags)
 	}
 
-	switch creates, uses := in.get("create_launch_template"), in.usesTemplate(); {
+	creates := in.get("create_launch_template")
+	uses := in.usesTemplate()
+	switch {
 	case isOff(uses):
 	case uses.HasGaps():
 		g.OtherTemplate = uses
@@ -129,7 +134,8 @@ func (in inputs) groups(address, hiddenBy string) []Group {
 	}
 
 	if in.managed {
-		g.Labels, g.Taints = in.ownOrDefault("labels"), in.ownOrDefault("taints")
+		g.Labels = in.ownOrDefault("labels")
+		g.Taints = in.ownOrDefault("taints")
 	} else {
 		g.Tags = terraform.Merge(line, in.addedTags(), g.Tags)
 		g.GroupOnlyTags = in.get("autoscaling_group_tags")

@@ -37,6 +37,9 @@ var (
 )
 
 func (in inputs) ignored() []Ignored {
+	if in.isFork {
+		return nil
+	}
 	var ignored []Ignored
 	check := func(key, value *terraform.Value) {
 		if value.IsEmpty() || key.HasGaps() || key.FromFile() {
@@ -45,9 +48,6 @@ func (in inputs) ignored() []Ignored {
 		if why, fix := in.whyIgnored(key.Text(), value); why != "" {
 			ignored = append(ignored, Ignored{Key: key, Why: why, Fix: fix, NoSuchInput: !in.takes(key.Text())})
 		}
-	}
-	if in.isFork {
-		return nil
 	}
 	if in.folder != "" {
 		for _, name := range in.instance.Block.Arguments() {
@@ -147,7 +147,7 @@ func (in inputs) whyUnused(name string) (why, fix string) {
 	isNodeadm := slices.Contains(nodeadmInputs, name)
 	isUserData := isShell || isArguments || isNodeadm
 	needsTemplate := isUserData || slices.Contains([]string{"launch_template_tags", "metadata_options"}, name)
-	needsBootstrap := strings.Contains(name, "post_") || isArguments && in.form() != bottlerocketForm
+	needsBootstrap := strings.Contains(name, "post_") || (isArguments && in.form() != bottlerocketForm)
 
 	switch form := in.form(); {
 	case needsTemplate && isOff(in.usesTemplate()):
