@@ -138,7 +138,8 @@ func TestTargetsRunSideBySide(t *testing.T) {
 		var members []audit.Member
 		for i := range targets {
 			a := mixed()
-			a.ID, a.Latency = fmt.Sprint(i), 20*time.Millisecond
+			a.ID = fmt.Sprint(i)
+			a.Latency = 20 * time.Millisecond
 			members = append(members, audit.MemberOf("", account.Sandboxed(a.Account)))
 		}
 		o := options(defaults())
