@@ -54,21 +54,16 @@ func TestWhatEachVersionTakesFromEKS(t *testing.T) {
 		"1.31": {Team: "from EKS", CapacityType: "SPOT", Taints: []fleet.Taint{valued}},
 	} {
 		node := autoscaler.Imagine(group, autoscaler.Setup{Version: version(t, text)})
-		testbed.Equal(
-			t,
-			text,
-			want,
-			seen{node.Labels["team"], node.Labels["eks.amazonaws.com/capacityType"], node.Taints},
-		)
+		got := seen{node.Labels["team"], node.Labels["eks.amazonaws.com/capacityType"], node.Taints}
+		testbed.Equal(t, text, want, got)
 	}
 }
 
 func TestFlags(t *testing.T) {
+	const commandLine = "./cluster-autoscaler --balance-similar-node-groups --startup-taint a -ignore-taint=b " +
+		"--node-group-auto-discovery=asg:tag=on,team=x --nodes=0:5:fixed --v=4"
 	var got autoscaler.Setup
-	got.ReadFlags(
-		strings.Fields("./cluster-autoscaler --balance-similar-node-groups --startup-taint a -ignore-taint=b " +
-			"--node-group-auto-discovery=asg:tag=on,team=x --nodes=0:5:fixed --v=4"),
-	)
+	got.ReadFlags(strings.Fields(commandLine))
 	testbed.Equal(t, "setup", autoscaler.Setup{
 		Balances:      true,
 		StartupTaints: []string{"a", "b"},
