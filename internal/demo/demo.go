@@ -40,7 +40,7 @@ func Run(ctx context.Context, t *report.Terminal) error {
 	if err != nil {
 		return err
 	}
-	if err := cureStuckPod(ctx, t, where); err != nil {
+	if err := fixStuckPod(ctx, t, where); err != nil {
 		return err
 	}
 	for i, s := range scenes {

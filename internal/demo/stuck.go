@@ -19,8 +19,8 @@ import (
 
 const stuckPod = "translator"
 
-// cureStuckPod asks why a pod is pending, applies the hints, and asks again.
-func cureStuckPod(ctx context.Context, t *report.Terminal, where place.Place) error {
+// fixStuckPod asks why a pod is pending, applies the hints, and asks again.
+func fixStuckPod(ctx context.Context, t *report.Terminal, where place.Place) error {
 	command := func(line string) { t.Printf("%s\n", t.Paint(text.Bold, "$ "+line)) }
 	explain := func() (why.Answer, error) {
 		source, err := kubectl.Source{Files: []string{"-"}, Stdin: strings.NewReader(sandbox.SampleWorkloads)}.Open()
@@ -43,8 +43,8 @@ func cureStuckPod(ctx context.Context, t *report.Terminal, where place.Place) er
 		return err
 	}
 	command("nodemeta apply --clusters prod")
-	quietly := func(int, int) {}
-	done := proposal.Hints(ctx, where, quietly).Write(ctx, quietly)
+	noProgress := func(int, int) {}
+	done := proposal.Hints(ctx, where, noProgress).Write(ctx, noProgress)
 	if done.Err != nil {
 		return done.Err
 	}
