@@ -119,7 +119,7 @@ func (f *files) read(name string, in io.Reader) error {
 	}
 }
 
-// add files an object, or the items of a list. Those of a typed list may leave out their type, and take the list's.
+// add stores an object, or the items of a list. Those of a typed list may leave out their type, and take the list's.
 // What does not look like a Kubernetes object is passed over.
 func (f *files) add(file string, document json.RawMessage, inherited metav1.TypeMeta) error {
 	var head struct {

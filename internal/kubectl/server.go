@@ -49,7 +49,8 @@ func (s server) request(kind Kind, namespace string) *rest.Request {
 }
 
 func (s server) list(ctx context.Context, q Query, visit func(object) error) error {
-	for next := ""; ; {
+	next := ""
+	for {
 		request := s.request(q.Kind, q.Namespace).Param("limit", pageSize)
 		if q.Fields != "" {
 			request.Param("fieldSelector", q.Fields)
