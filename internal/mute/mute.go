@@ -103,7 +103,8 @@ func (m Mute) Apply(f finding.Finding) []finding.Finding {
 	if !found {
 		return []finding.Finding{f}
 	}
-	warning.Cluster, warning.NodeGroup, warning.Scope = f.Cluster, f.NodeGroup, f.Scope
+	warning.Cluster, warning.NodeGroup = f.Cluster, f.NodeGroup
+	warning.Scope = f.Scope
 	if f.Evidence == finding.RefusalOnly {
 		warning.Evidence = f.Evidence
 	}
