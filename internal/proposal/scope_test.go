@@ -74,9 +74,7 @@ func TestGroupsThatHaveNotOptedInAreNamed(t *testing.T) {
 	}
 	a.AddGroup("not-autoscaled", "lt-in", "1")
 	p := Proposal{where: place.Place{
-		Account: account.Sandboxed(
-			a.Account,
-		),
+		Account:  account.Sandboxed(a.Account),
 		Settings: settings.Settings{Clusters: glob.List{"*"}, CallsPerSecond: 1e9},
 	}}
 	p.FindNotOptedIn(t.Context())
