@@ -28,7 +28,7 @@ type Outcome struct {
 
 // Ending tells the runtime what to count, and whether to come back.
 type Ending struct {
-	// Faults are failed calls that a finding already speaks of. They count as failures, but are not worth a retry.
+	// Faults are failed calls that a finding already reports. They count as failures, but are not worth a retry.
 	Faults []error
 	// Denials are refused writes whose cause is a missing permission, which the runtime reports once for all groups.
 	Denials []error
