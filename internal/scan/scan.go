@@ -43,7 +43,8 @@ func Run(ctx context.Context, o Options) (s Scan) {
 		o.Account.Region = region
 		err := s.addRegion(ctx, o)
 		// Missing credentials fail every region in the same words.
-		if err != nil && !slices.ContainsFunc(faults, func(said error) bool { return said.Error() == err.Error() }) {
+		sameWords := func(earlier error) bool { return earlier.Error() == err.Error() }
+		if err != nil && !slices.ContainsFunc(faults, sameWords) {
 			faults = append(faults, err)
 		}
 	}
