@@ -92,13 +92,15 @@ func newHistory(seed uint64, buildPropagate handlerOn) *history {
 	a.Cluster("prod")
 	startLearn := func() *testbed.Lambda { return a.Learn(h.cluster, "LEARN_CLUSTERS=*", "QUEUE_URL=", "TABLE=") }
 	h.learn = &instance{Lambda: startLearn(), start: startLearn}
-	a.Latency, a.PageSize = 20*time.Millisecond, 3
+	a.Latency = 20 * time.Millisecond
+	a.PageSize = 3
 	a.Before = func(action string) error {
 		// Two invocations seldom meet on one record by chance, so this stands for a third that wrote it first.
 		if action == "dynamodb:PutItem" && h.random.Float64() < h.faultRate/2 {
 			return &tabletypes.ConditionalCheckFailedException{}
 		}
-		throttled, denied := sandbox.Fault("Throttling", "slow down"), sandbox.Fault("AccessDenied", "no")
+		throttled := sandbox.Fault("Throttling", "slow down")
+		denied := sandbox.Fault("AccessDenied", "no")
 		return h.fault(throttled, denied, context.DeadlineExceeded)
 	}
 	a.After = func(string) error { return h.fault(context.DeadlineExceeded) } // it took effect, and the reply was lost
@@ -144,10 +146,6 @@ func (h *history) invoke(in *instance, call func()) {
 
 func (h *history) step() {
 	switch h.random.IntN(12) {
-	case 11:
-		h.scale()
-	case 10:
-		h.createPool()
 	case 0, 1, 2:
 		writing := slices.ContainsFunc(h.propagate, func(in *instance) bool { return in.busy })
 		if payload := h.change(writing); payload != nil {
@@ -164,6 +162,10 @@ func (h *history) step() {
 			h.undelivered = slices.Delete(h.undelivered, at, at+1)
 			h.invoke(in, func() { _, _ = in.Send(d.payload) }) // one that fails is one more lost event
 		}
+	case 10:
+		h.createPool()
+	case 11:
+		h.scale()
 	default:
 		if in := pick(h.random, h.propagate...); !in.busy {
 			if message, _ := in.Receive(); message != nil {

@@ -50,11 +50,12 @@ func (m *model) names() []string { return slices.Sorted(maps.Keys(m.groups)) }
 // change does one thing, and gives the event that it raises. While a write may be under way nobody edits a hint:
 // Auto Scaling has no conditional write, so no order of calls could spare that edit.
 func (m *model) change(writing bool) (event []byte) {
-	if len(m.groups) < 2 || len(m.groups) < 5 && m.random.IntN(10) == 0 {
+	if len(m.groups) < 2 || (len(m.groups) < 5 && m.random.IntN(10) == 0) {
 		return m.create()
 	}
 	name := pick(m.random, m.names()...)
-	g, key := m.groups[name], pick(m.random, "owner", "team")
+	g := m.groups[name]
+	key := pick(m.random, "owner", "team")
 	if !writing {
 		key = pick(m.random, key, hinttag.LabelPrefix+"l0", hinttag.LabelPrefix+"l1", hinttag.LabelPrefix+"l29")
 	}
@@ -86,22 +87,28 @@ func (m *model) change(writing bool) (event []byte) {
 
 func (m *model) create() []byte {
 	m.made++
-	name, g := fmt.Sprint("g", m.made), &group{losesTaint: m.random.IntN(2) == 0}
+	name := fmt.Sprint("g", m.made)
+	g := &group{losesTaint: m.random.IntN(2) == 0}
 	if m.random.IntN(3) == 0 {
 		m.AddGroup(name, "lt-"+name, fleet.Latest)
 		m.Tag(name, fleet.Tag{Key: fleet.EnableTag, Value: "true"})
 	} else {
 		g.managed = m.AddNodeGroup(pick(m.random, "prod", "dev"), name, nil)
 		g.managed.AmiType = ekstypes.AMITypesCustom
-		g.creating, g.managed.Resources, g.managed.Status = g.managed.Resources, nil, ekstypes.NodegroupStatusCreating
+		g.creating = g.managed.Resources
+		g.managed.Resources = nil
+		g.managed.Status = ekstypes.NodegroupStatusCreating
 	}
-	m.groups[name], g.theirs = g, m.Tags(name).Map()
+	m.groups[name] = g
+	g.theirs = m.Tags(name).Map()
 	return m.relabel(name)
 }
 
 func (g *group) finishCreating() {
 	if g.creating != nil {
-		g.managed.Resources, g.managed.Status, g.creating = g.creating, ekstypes.NodegroupStatusActive, nil
+		g.managed.Resources = g.creating
+		g.managed.Status = ekstypes.NodegroupStatusActive
+		g.creating = nil
 	}
 }
 
@@ -112,13 +119,17 @@ func (m *model) finishCreating() {
 }
 
 func (m *model) relabel(name string) []byte {
-	g, value := m.groups[name], pick(m.random, "a", "b", "c")
-	g.labels, g.tainted = map[string]string{}, m.random.IntN(2) == 0
+	g := m.groups[name]
+	value := pick(m.random, "a", "b", "c")
+	g.labels = map[string]string{}
+	g.tainted = m.random.IntN(2) == 0
 	for i := range pick(m.random, 0, 1, 3, 30) {
 		g.labels[fmt.Sprint("l", i)] = value
 	}
 	if n := g.managed; n != nil {
-		if n.Labels, n.Taints = g.labels, nil; g.tainted {
+		n.Labels = g.labels
+		n.Taints = nil
+		if g.tainted {
 			n.Taints = []ekstypes.Taint{{Key: new("t"), Effect: ekstypes.TaintEffectNoSchedule}}
 		}
 		if g.node != nil { // EKS brings running Nodes up to date
@@ -136,7 +147,9 @@ func (m *model) relabel(name string) []byte {
 	if g.tainted {
 		launch.UserData += "[settings.kubernetes.node-taints]\nt = \":NoSchedule\"\n"
 	}
-	g.mended = g.mended || g.broken && launch.MetadataTags != fleet.Enabled
+	if g.broken && launch.MetadataTags != fleet.Enabled {
+		g.mended = true
+	}
 	g.broken = launch.MetadataTags == fleet.Enabled
 	const request = `"requestParameters": {"CreateLaunchTemplateVersionRequest": {"LaunchTemplateId": %q}}`
 	return testbed.Call("ec2", "CreateLaunchTemplateVersion", fmt.Sprintf(request, m.AddTemplate(name, launch)))
@@ -150,8 +163,8 @@ func (m *model) harm() (problems []string) {
 				problems = append(problems, fmt.Sprintf("%s: someone else's tag %q was harmed", name, key))
 			}
 		}
-		if slices.ContainsFunc(tags,
-			func(tag fleet.Tag) bool { return tag.AtLaunch && m.groups[name].theirs[tag.Key] == "" }) {
+		oursAtLaunch := func(tag fleet.Tag) bool { return tag.AtLaunch && m.groups[name].theirs[tag.Key] == "" }
+		if slices.ContainsFunc(tags, oursAtLaunch) {
 			problems = append(problems, name+": a tag of ours propagates at launch")
 		}
 	}
@@ -160,7 +173,8 @@ func (m *model) harm() (problems []string) {
 
 func (m *model) wrongTags() (problems []string) {
 	for _, name := range m.names() {
-		g, want := m.groups[name], map[string]string{}
+		g := m.groups[name]
+		want := map[string]string{}
 		for key, value := range g.labels {
 			want[hinttag.LabelPrefix+key] = value
 		}
@@ -177,9 +191,9 @@ func (m *model) wrongTags() (problems []string) {
 		}
 		maps.Copy(want, g.theirs)
 		got := m.Tags(name).Map()
-		if claims := len(strings.TrimPrefix(got[ledger.Key], "v1:")) / 5; claims != len(want)-len(g.theirs) {
-			problems = append(problems,
-				fmt.Sprintf("%s: %d claims for %d tags of ours", name, claims, len(want)-len(g.theirs)))
+		claims := len(strings.TrimPrefix(got[ledger.Key], "v1:")) / 5
+		if ours := len(want) - len(g.theirs); claims != ours {
+			problems = append(problems, fmt.Sprintf("%s: %d claims for %d tags of ours", name, claims, ours))
 		}
 		delete(got, ledger.Key)
 		if diff := cmp.Diff(want, got); diff != "" {
@@ -208,7 +222,7 @@ func (m *model) realFindings() map[string]bool {
 // heading is followed by one name, or by a line of the names that share a cause.
 var heading = regexp.MustCompile(`(?m)^(ERROR|WARNING|RESOLVED) (\S+) on (?:\d.*\n)?((?:"[\w/]+"(?:, )?)+)`)
 
-// beliefs gives the last word on each finding, and every finding that was ever said to be resolved.
+// beliefs gives what the last notification said of each finding, and every finding that was ever called resolved.
 func (m *model) beliefs() (open, everResolved map[string]bool) {
 	open, everResolved = map[string]bool{}, map[string]bool{}
 	for _, message := range m.Published {

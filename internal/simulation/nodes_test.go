@@ -25,7 +25,8 @@ func (h *history) scale() {
 		return
 	}
 	name := pick(h.random, h.names()...)
-	h.Groups[name].Instances, h.groups[name].node = nil, nil
+	h.Groups[name].Instances = nil
+	h.groups[name].node = nil
 	if h.random.IntN(3) > 0 {
 		h.launch(name)
 	}
@@ -36,14 +37,18 @@ func (h *history) scale() {
 
 func (m *model) launch(name string) {
 	g := m.groups[name]
-	g.node, g.everRan = m.Launch(name, "m6i.large"), true
+	g.node = m.Launch(name, "m6i.large")
+	g.everRan = true
 	g.node.Status.Allocatable[podENI] = resource.MustParse("9")
 	g.describeNode(name)
 	m.cluster.Nodes[g.node.Name] = g.node
 }
 
 func (g *group) describeNode(name string) {
-	g.node.Labels = map[string]string{"eks.amazonaws.com/nodegroup": name, "eks.amazonaws.com/capacityType": "ON_DEMAND"}
+	g.node.Labels = map[string]string{
+		"eks.amazonaws.com/nodegroup":    name,
+		"eks.amazonaws.com/capacityType": "ON_DEMAND",
+	}
 	maps.Copy(g.node.Labels, g.labels)
 	g.node.Spec.Taints = nil
 	if g.tainted && !g.losesTaint {
@@ -55,7 +60,8 @@ func (g *group) describeNode(name string) {
 // What the groups know from then on is in their tags alone.
 func (h *history) learnCleanly() (problems []string) {
 	for _, name := range h.names() {
-		if h.Groups[name].Instances = nil; h.groups[name].everRan {
+		h.Groups[name].Instances = nil
+		if h.groups[name].everRan {
 			h.launch(name)
 		}
 	}

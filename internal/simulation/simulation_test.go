@@ -32,11 +32,13 @@ func TestHistories(t *testing.T) {
 			for _, problem := range problems {
 				t.Error(problem)
 			}
-			crashes, faults, findings = crashes+h.crashes, faults+h.faults, findings+len(h.realFindings())
+			crashes += h.crashes
+			faults += h.faults
+			findings += len(h.realFindings())
 		})
 	}
-	t.Logf("%d histories: %d crashes, %d failed calls, %d findings at their ends", *histories, crashes, faults,
-		findings)
+	t.Logf("%d histories: %d crashes, %d failed calls, %d findings at their ends",
+		*histories, crashes, faults, findings)
 }
 
 // tagsFirst holds back a ledger that gains claims until the tags are written. A crash between the two orphans them.
@@ -78,7 +80,7 @@ func TestAWrongWriteOrderIsCaught(t *testing.T) {
 		return n
 	}
 	if with, without := caught(usualFaultRate), caught(0); with == 0 || without > 0 {
-		t.Errorf("caught in %d histories with faults, and in %d without, where the order should not matter", with,
-			without)
+		t.Errorf("caught in %d histories with faults, and in %d without, where the order should not matter",
+			with, without)
 	}
 }
