@@ -67,7 +67,8 @@ func eitherMap(a, b *Value, name string) *Value {
 // so that what follows it in a template still starts a line of its own.
 func unknownText(name string, line int, texts ...*Value) *Value {
 	for _, text := range texts {
-		ending := text.Text()[len(strings.TrimRightFunc(text.Text(), unicode.IsSpace)):]
+		trimmed := strings.TrimRightFunc(text.Text(), unicode.IsSpace)
+		ending := strings.TrimPrefix(text.Text(), trimmed)
 		if strings.Contains(ending, "\n") {
 			return NewString(gap(name)+ending, line)
 		}

@@ -108,7 +108,8 @@ func elementFunction(s *scope, line int, arguments []*Value) *Value {
 	list, index := arguments[0], arguments[1]
 	if n, err := strconv.Atoi(index.Text()); err == nil && len(list.Elements()) > 0 {
 		count := len(list.elements)
-		index = integer((n%count+count)%count, line)
+		wrapped := (n%count + count) % count // a negative index counts from the end
+		index = integer(wrapped, line)
 	}
 	// The idiom element(concat(x[*].id, [""]), 0) means the id, if there is one.
 	if index.Text() == "0" && len(list.Elements()) > 0 && list.elements[0].Value.Instance() != nil {
@@ -178,11 +179,13 @@ func distinct(s *scope, line int, arguments []*Value) *Value {
 	isFirst, followsUnknown := true, false
 	return s.mapElements(arguments[0], line, func(e Element) (Element, bool) {
 		isUnknown := e.Value.firstUnknown() != ""
-		item := Element{Value: e.Value, Maybe: followsUnknown || isUnknown && !isFirst}
+		mayRepeat := followsUnknown || (isUnknown && !isFirst)
+		item := Element{Value: e.Value, Maybe: mayRepeat}
 		spelling := fingerprint(e.Value)
 		isNew := isUnknown || !seen[spelling]
 		seen[spelling] = seen[spelling] || !e.Maybe
-		isFirst, followsUnknown = false, followsUnknown || isUnknown || e.Maybe
+		isFirst = false
+		followsUnknown = followsUnknown || isUnknown || e.Maybe
 		return item, isNew
 	})
 }
@@ -198,12 +201,12 @@ func toSet(v *Value) *Value {
 	if v.Kind() != List || v.isSet {
 		return v
 	}
-	byPrint := make([]Element, len(v.elements))
+	byFingerprint := make([]Element, len(v.elements))
 	for i, element := range v.elements {
 		element.Key = NewString(fingerprint(element.Value), 0)
-		byPrint[i] = element
+		byFingerprint[i] = element
 	}
-	elements := NewMap(byPrint, 0).elements
+	elements := NewMap(byFingerprint, 0).elements
 	for i := range elements {
 		elements[i].Key = nil
 	}
@@ -245,7 +248,8 @@ func setProduct(s *scope, line int, lists []*Value) *Value {
 		if list.Kind() != List {
 			return s.notACollection(list, line)
 		}
-		if size := len(rows) * len(list.elements) * len(lists); !s.fits(size, line) || !s.spend(size, line) {
+		size := len(rows) * len(list.elements) * len(lists)
+		if !s.fits(size, line) || !s.spend(size, line) {
 			return nil
 		}
 		var longer []Element
@@ -333,7 +337,8 @@ func coalesceList(s *scope, line int, arguments []*Value) *Value {
 // join writes a gap for each item that is unknown or may be absent.
 // One more gap, at the end, stands for the items that an unknown may add anywhere.
 func join(s *scope, line int, arguments []*Value) *Value {
-	separator, list := arguments[0], concatFunction(s, line, arguments[1:])
+	separator := arguments[0]
+	list := concatFunction(s, line, arguments[1:])
 	if list.Kind() != List {
 		return list
 	}

@@ -20,7 +20,7 @@ const (
 type Configuration struct {
 	// Instances are those of the wanted blocks, in the root module and in the local modules that it calls.
 	Instances []*Instance
-	// UsedDefaults is set once a root variable has taken a default that DoubtDefaults would make unknown.
+	// UsedDefaults is set once a root variable has taken a default that UnknownDefaults would make unknown.
 	UsedDefaults bool
 	// Missing are the calls of local modules whose folders are not there.
 	Missing []*Block
@@ -51,9 +51,9 @@ type Request struct {
 	VarFiles []string // weakest first
 	// Wanted picks the resources and the calls of remote modules.
 	Wanted func(*Block) bool
-	// DoubtDefaults makes a root variable unknown where it would take a default that is a scalar or empty.
+	// UnknownDefaults makes a root variable unknown where it would take a default that is a scalar or empty.
 	// That shows what other values could switch on.
-	DoubtDefaults bool
+	UnknownDefaults bool
 }
 
 // Evaluate finds the instances of the wanted blocks under a root module.
@@ -120,7 +120,7 @@ func (c *Configuration) isRelevant(m *module, callers []*module) bool {
 func (c *Configuration) collect(m *moduleInstance) {
 	for _, block := range m.module.order {
 		callee := c.sources.called(m.module, block)
-		isWanted := c.relevant[callee] || !block.callsLocalModule() && c.request.Wanted(block)
+		isWanted := c.relevant[callee] || (!block.callsLocalModule() && c.request.Wanted(block))
 		if !isWanted || c.fault != nil {
 			continue
 		}

@@ -68,7 +68,7 @@ func WithoutGapLines(text string) string {
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if FirstGap(line) != "" && strings.TrimSpace(FillGaps(line, func(string) string { return "" })) == "" {
+		if FirstGap(line) != "" && strings.TrimSpace(withoutGaps(line)) == "" {
 			lines[i] = ""
 		}
 	}
@@ -85,7 +85,9 @@ func (v *Value) LineMapper() func(line, column int) int {
 	var at struct{ line, column, offset int }
 	return func(line, column int) int {
 		if line != at.line || column < at.column {
-			at.line, at.column, at.offset = line, 1, starts[min(max(line, 1), len(starts))-1]
+			lineInText := min(max(line, 1), len(starts))
+			at.line, at.column = line, 1
+			at.offset = starts[lineInText-1]
 		}
 		for ; at.column < column; at.column++ {
 			_, size := utf8.DecodeRuneInString(v.text[at.offset:])

@@ -54,7 +54,7 @@ func (m *moduleInstance) instantiateEach(block *Block, each *Value) expansion {
 			key = cmp.Or(element.Value, key)
 		}
 		instance := m.newInstance(block, Index(key, i), m.scope().with("each", keyAndValue(key, element.Value)))
-		instance.doubt(each.HiddenBy(), element.Maybe)
+		instance.markUncertain(each.HiddenBy(), element.Maybe)
 		instances = append(instances, instance)
 		byKey = append(byKey, Element{Key: key, Value: instance.object(), Maybe: element.Maybe})
 	}
@@ -71,10 +71,11 @@ func (m *moduleInstance) instantiateCount(block *Block, expression hcl.Expressio
 		hiddenBy := cmp.Or(count.HiddenBy(), unknownExpression)
 		index := NewUnknown(hiddenBy, block.Line)
 		if isZeroOrOne(expression) { // there can be no other instance
-			index, hiddenBy = integer(0, block.Line), ""
+			index = integer(0, block.Line)
+			hiddenBy = ""
 		}
 		only := m.newInstance(block, anyIndex, withIndex(index))
-		only.doubt(hiddenBy, true)
+		only.markUncertain(hiddenBy, true)
 		list := collection(List, []Element{{Value: only.object(), Maybe: true}}, hiddenBy, block.Line)
 		return expansion{[]*Instance{only}, list}
 	}
@@ -93,18 +94,19 @@ func (m *moduleInstance) instantiateCount(block *Block, expression hcl.Expressio
 }
 
 func (m *moduleInstance) newInstance(block *Block, index string, s *scope) *Instance {
-	if m.instances++; m.instances > maxInstances {
+	m.instances++
+	if m.instances > maxInstances {
 		m.tooManyInstances(block)
 	}
 	instance := &Instance{Block: block, Address: m.prefix + block.Address() + index, scope: s}
 	if m.call != nil {
-		instance.doubt(m.call.HiddenBy, m.call.Maybe)
+		instance.markUncertain(m.call.HiddenBy, m.call.Maybe)
 	}
 	return instance
 }
 
-// doubt records what is unknown about whether the instance is there, and whether it has siblings.
-func (i *Instance) doubt(hiddenBy string, maybe bool) {
+// markUncertain records what is unknown about whether the instance is there, and whether it has siblings.
+func (i *Instance) markUncertain(hiddenBy string, maybe bool) {
 	i.HiddenBy = cmp.Or(hiddenBy, i.HiddenBy)
 	i.Maybe = i.Maybe || maybe
 }

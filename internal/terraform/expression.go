@@ -13,7 +13,8 @@ import (
 // unknown when one part is, and forgets where a key was written.
 func (s *scope) evaluate(expression hcl.Expression) *Value {
 	line := lineOf(expression)
-	if s.depth++; s.depth > maxDepth {
+	s.depth++
+	if s.depth > maxDepth {
 		s.stop(line, "expressions are nested deeper than the limit of %d", maxDepth)
 	}
 	defer func() { s.depth-- }()
@@ -194,6 +195,7 @@ func (v *Value) isCertainlySet() bool {
 			return true
 		}
 	}
-	known := FillGaps(v.Text(), func(string) string { return "" })
-	return strings.TrimSpace(known) != "" || v != nil && v.decoded != nil && v.decoded.isCertainlySet()
+	hasKnownText := strings.TrimSpace(withoutGaps(v.Text())) != ""
+	isEncoded := v != nil && v.decoded != nil
+	return hasKnownText || (isEncoded && v.decoded.isCertainlySet())
 }

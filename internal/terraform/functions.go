@@ -1,12 +1,10 @@
 package terraform
 
 import (
-	"encoding/base64"
 	"path"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
 // builtin is a function that is written here, because it must keep lines or work on values that are known in part.
@@ -71,7 +69,7 @@ func init() {
 		"fileexists":     {1, fileExists},
 		"fileset":        {2, fileSet},
 		"templatefile":   {2, templateFile},
-		"templatestring": {2, func(s *scope, line int, a []*Value) *Value { return s.renderText(a[0], a[1], line) }},
+		"templatestring": {2, templateString},
 
 		"provider::kubernetes::manifest_decode":       {1, decode},
 		"provider::kubernetes::manifest_decode_multi": {1, decodeAll},
@@ -94,9 +92,11 @@ func (s *scope) callFunction(e *hclsyntax.FunctionCallExpr, line int) *Value {
 	for i, argument := range e.Args {
 		arguments[i] = s.evaluate(argument)
 	}
-	if last := len(arguments) - 1; e.ExpandFinal {
+	if e.ExpandFinal {
+		last := len(arguments) - 1
 		list := arguments[last]
-		if list.Kind() != List || list.uncertain && name != "merge" && name != "concat" {
+		needsExactArguments := name != "merge" && name != "concat"
+		if list.Kind() != List || (list.uncertain && needsExactArguments) {
 			return unknownFrom(line, list)
 		}
 		arguments = arguments[:last]
@@ -153,87 +153,4 @@ func convertTo(typeName string, kind Kind) func(*scope, int, []*Value) *Value {
 		}
 		return s.fail(line)
 	}
-}
-
-func textTest(test func(text, part string) bool) func(*scope, int, []*Value) *Value {
-	return func(s *scope, line int, arguments []*Value) *Value {
-		text, part := arguments[0], arguments[1]
-		switch {
-		case text == nil || part == nil:
-			return s.fail(line)
-		case text.HasGaps() || part.HasGaps():
-			return unknownFrom(line, text, part)
-		}
-		s.spend(text.size, line)
-		return NewBool(test(text.text, part.text), line)
-	}
-}
-
-func textChange(change func(string) string) func(*scope, int, []*Value) *Value {
-	return func(_ *scope, line int, arguments []*Value) *Value {
-		text := arguments[0]
-		if text.Kind() != String || text.HasGaps() || text.fromFile {
-			return unknownFrom(line, text)
-		}
-		return NewString(change(text.text), line)
-	}
-}
-
-// replace takes a pattern between slashes as a regular expression.
-func replace(s *scope, line int, arguments []*Value) *Value {
-	text, pattern, replacement := arguments[0], arguments[1], arguments[2]
-	mostMatches := len(text.Text()) + 1
-	if mostMatches*len(replacement.Text()) > maxValueSize*bytesPerStep || pattern.HasGaps() {
-		return unknownFrom(line, pattern)
-	}
-	if p := pattern.Text(); len(p) > 1 && strings.HasPrefix(p, "/") && strings.HasSuffix(p, "/") {
-		return s.callLibrary(stdlib.RegexReplaceFunc, line, text, NewString(p[1:len(p)-1], line), replacement)
-	}
-	// A gap's name must not be taken for text.
-	touchesGap := false
-	FillGaps(text.Text(), func(name string) string {
-		touchesGap = touchesGap || strings.Contains(name, pattern.Text())
-		return ""
-	})
-	if touchesGap {
-		return unknownFrom(line, text)
-	}
-	return s.callWithGaps(stdlib.ReplaceFunc, line, text, pattern, replacement)
-}
-
-func base64Encode(s *scope, line int, arguments []*Value) *Value {
-	text := arguments[0]
-	if text == nil {
-		return s.fail(line)
-	}
-	result := unknownFrom(line, text)
-	if !text.HasGaps() && s.spend(text.size, line) {
-		result = NewString(base64.StdEncoding.EncodeToString([]byte(text.text)), line)
-	}
-	result.decoded = text
-	result.fromFile = text.fromFile
-	return result
-}
-
-func base64Gzip(_ *scope, line int, arguments []*Value) *Value {
-	result := NewUnknown("base64gzip", line)
-	result.decoded = arguments[0]
-	return result
-}
-
-func base64Decode(s *scope, line int, arguments []*Value) *Value {
-	encoded := arguments[0]
-	if encoded.Decoded() != encoded {
-		return encoded.Decoded()
-	}
-	if encoded.Kind() != String || encoded.HasGaps() || !s.spend(encoded.size, line) {
-		return unknownFrom(line, encoded)
-	}
-	text, err := base64.StdEncoding.DecodeString(encoded.text)
-	if err != nil {
-		return s.fail(line)
-	}
-	result := NewString(string(text), encoded.line)
-	result.fromFile = encoded.fromFile
-	return result
 }

@@ -35,14 +35,16 @@ func (s *scope) index(v, key *Value) *Value {
 		return NewUnknown(v.HiddenBy(), line)
 	case !v.isCollection():
 		return s.fail(line)
-	case len(v.elements) == 1 && v.elements[0].Value != nil && v.elements[0].Value.isObject && v.uncertain:
+	case len(v.elements) == 1 && v.elements[0].Value.isInstance() && v.uncertain:
 		return v.elements[0].Value // it stands for every instance of its block
 	case key.HasGaps():
 		return s.anyElement(v, key)
 	}
 
 	element, found := v.Find(key.text)
-	if i, err := strconv.Atoi(key.text); v.kind == List && !v.uncertain && err == nil && 0 <= i && i < len(v.elements) {
+	i, err := strconv.Atoi(key.text)
+	inRange := err == nil && 0 <= i && i < len(v.elements)
+	if v.kind == List && !v.uncertain && inRange {
 		element, found = v.elements[i], true
 	}
 	switch {
@@ -50,7 +52,7 @@ func (s *scope) index(v, key *Value) *Value {
 		return NewUnknown(cmp.Or(v.hiddenBy, unknownCondition), line)
 	case !found:
 		return s.fail(line)
-	case element.Value != nil && element.Value.isObject:
+	case element.Value.isInstance():
 		return element.Value
 	case element.Maybe:
 		s.spend(len(element.Value.Elements()), line)

@@ -1,7 +1,6 @@
 package terraform
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -47,6 +46,8 @@ func (i *Instance) object() *Value {
 // attribute gives a module's output, or an argument that a resource sets. The rest is known only after apply.
 func (i *Instance) attribute(name string, line int) *Value {
 	var value *Value
+	// A data source's arguments are only a query, and say nothing of its result but the name.
+	isResult := name == "name" || !strings.HasPrefix(i.Block.Type, "data.")
 	switch {
 	case i.Block.Type == "module":
 		if callee := i.callee(); callee != nil {
@@ -54,7 +55,7 @@ func (i *Instance) attribute(name string, line int) *Value {
 		}
 	case name == "rendered":
 		value = i.rendered()
-	case i.Block.argument(name) != nil && (name == "name" || !strings.HasPrefix(i.Block.Type, "data.")):
+	case i.Block.argument(name) != nil && isResult:
 		value = i.Get(name)
 	}
 	if value == nil {
@@ -81,7 +82,10 @@ func (i *Instance) Provider(name string) *Instance {
 	if expression := i.Block.argument("provider"); expression != nil {
 		name = i.scope.providerName(expression)
 	}
-	pairs, _ := hcl.ExprMap(cmp.Or[hcl.Expression](i.Block.argument("providers"), &hclsyntax.ObjectConsExpr{}))
+	var pairs []hcl.KeyValuePair
+	if providers := i.Block.argument("providers"); providers != nil {
+		pairs, _ = hcl.ExprMap(providers)
+	}
 	for _, pair := range pairs {
 		if i.scope.providerName(pair.Key) == name {
 			name = i.scope.providerName(pair.Value)

@@ -80,16 +80,19 @@ func (s *scope) callByName(name string, f function.Function, line int, arguments
 				return unknownFrom(line, argument)
 			}
 		}
-		if !s.fits(strings.Count(arguments[0].Text(), "%")*size+arguments[0].weight()*longest, line) {
+		format := arguments[0]
+		verbs := strings.Count(format.Text(), "%")
+		if !s.fits(verbs*size+format.weight()*longest, line) {
 			return nil
 		}
-		if !cutsText.MatchString(arguments[0].Text()) {
+		if !cutsText.MatchString(format.Text()) {
 			return s.callWithGaps(f, line, arguments...)
 		}
 	case "indent":
 		if len(arguments) == 2 {
 			width, _ := strconv.ParseFloat(arguments[0].Text(), 64)
-			added := min(width, maxValueSize*bytesPerStep+1) * float64(1+strings.Count(arguments[1].Text(), "\n"))
+			lineCount := 1 + strings.Count(arguments[1].Text(), "\n")
+			added := min(width, maxValueSize*bytesPerStep+1) * float64(lineCount)
 			if !s.fits(int(added/bytesPerStep)+1, line) {
 				return nil
 			}

@@ -78,7 +78,8 @@ func IsSource(path string) bool {
 // IsVarFile reports whether a file's name marks it as a variable file, and whether Terraform loads it unasked.
 func IsVarFile(path string) (is, automatic bool) {
 	name := strings.TrimSuffix(filepath.Base(path), ".json")
-	return strings.HasSuffix(name, ".tfvars"), name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars")
+	automatic = name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars")
+	return strings.HasSuffix(name, ".tfvars"), automatic
 }
 
 func isOverride(name string) bool {
@@ -181,7 +182,8 @@ func (m *module) add(syntax *hclsyntax.Block, overrides bool) {
 	case syntax.Type == "resource" && len(labels) == 2:
 		b.Type, b.Name = labels[0], labels[1]
 	case len(labels) == 2:
-		b.Type, b.Name = syntax.Type+"."+labels[0], labels[1]
+		b.Type = syntax.Type + "." + labels[0]
+		b.Name = labels[1]
 	case syntax.Type == "variable" && len(labels) == 1:
 		b.Type, b.Name = "var", labels[0]
 	case syntax.Type == "provider" && len(labels) == 1 && b.constant("alias") != "":
@@ -200,7 +202,8 @@ func (m *module) add(syntax *hclsyntax.Block, overrides bool) {
 	}
 	m.blocks[b.Address()] = b
 	if b.Type == "module" {
-		b.Source, b.Version = b.constant("source"), b.constant("version")
+		b.Source = b.constant("source")
+		b.Version = b.constant("version")
 	}
 }
 

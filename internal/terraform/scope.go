@@ -36,7 +36,7 @@ func (c *Configuration) newModuleInstance(m *module, call *Instance) *moduleInst
 // memo holds named values that are evaluated at most once.
 type memo map[string]*Value
 
-// beingEvaluated stands in a memo until the value is there. To meet it is to have followed a cycle.
+// beingEvaluated stands in a memo until the value is there. Finding it there means that the value depends on itself.
 var beingEvaluated = &Value{}
 
 func (c *Configuration) remember(values *memo, name string, line int, evaluate func() *Value) *Value {
@@ -50,7 +50,7 @@ func (c *Configuration) remember(values *memo, name string, line int, evaluate f
 			*values = memo{}
 		}
 		(*values)[name] = beingEvaluated
-		// A failure in here is no concern of a try around the reference.
+		// A try around the reference must not catch a failure inside the value that it refers to.
 		value, _ = c.attempt(evaluate)
 		(*values)[name] = value
 	}
@@ -94,16 +94,19 @@ func (s *scope) reference(traversal hcl.Traversal, line int) *Value {
 		}
 	}
 	if s.inTemplate {
-		return s.traverse(s.index(s.templateVariables(), NewString(traversal.RootName(), line)), traversal[1:], line)
+		variable := s.index(s.templateVariables(), NewString(traversal.RootName(), line))
+		return s.traverse(variable, traversal[1:], line)
 	}
-	names, length := leadingNames(traversal), 2
+	names := leadingNames(traversal)
+	length := 2 // of an address, such as var.labels
 	if names[0] == "data" || names[0] == "ephemeral" {
 		length = 3
 	}
 	if len(names) < length {
 		return NewUnknown(names[0], line)
 	}
-	return s.traverse(s.resolve(strings.Join(names[:length], "."), line), traversal[length:], line)
+	address := strings.Join(names[:length], ".")
+	return s.traverse(s.resolve(address, line), traversal[length:], line)
 }
 
 func (s *scope) templateVariables() *Value {

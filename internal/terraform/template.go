@@ -15,7 +15,10 @@ func (s *scope) template(e *hclsyntax.TemplateExpr, line int) *Value {
 	for i, part := range e.Parts {
 		if literal, ok := part.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() == cty.String {
 			parts[i] = s.templateLiteral(literal)
-		} else if parts[i] = s.evaluate(part); parts[i] == nil || parts[i].isCollection() {
+			continue
+		}
+		parts[i] = s.evaluate(part)
+		if parts[i] == nil || parts[i].isCollection() {
 			parts[i] = s.fail(lineOf(part))
 		}
 	}
@@ -50,7 +53,8 @@ func (s *scope) templateLiteral(literal *hclsyntax.LiteralValueExpr) *Value {
 }
 
 func leadingBreaks(text string) int {
-	return strings.Count(text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsSpace))], "\n")
+	leadingSpace := strings.TrimSuffix(text, strings.TrimLeftFunc(text, unicode.IsSpace))
+	return strings.Count(leadingSpace, "\n")
 }
 
 // templateLoop joins the results of a for directive. A turn that may not happen becomes a gap.
@@ -110,7 +114,8 @@ func (s *scope) renderFile(f *file, variables *Value, line int) *Value {
 			return s.fail(line)
 		}
 		template, diagnostics := hclsyntax.ParseTemplate([]byte(f.text), f.path, f.start())
-		if f.template = template; diagnostics.HasErrors() {
+		f.template = template
+		if diagnostics.HasErrors() {
 			f.template = &hclsyntax.LiteralValueExpr{Val: cty.DynamicVal}
 		}
 	}

@@ -33,6 +33,8 @@ func FillGaps(text string, fill func(name string) string) string {
 	return anyGap.ReplaceAllStringFunc(text, func(match string) string { return fill(FirstGap(match)) })
 }
 
+func withoutGaps(text string) string { return anyGap.ReplaceAllString(text, "") }
+
 // HasGaps reports whether a scalar is unknown, in whole or in part.
 func (v *Value) HasGaps() bool { return strings.Contains(v.Text(), gapStart) }
 

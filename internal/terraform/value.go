@@ -123,6 +123,9 @@ func (v *Value) Kind() Kind {
 
 func (v *Value) isCollection() bool { return v.Kind() == List || v.Kind() == Map }
 
+// isInstance reports whether the value is a resource or a module itself, and not one of its attributes.
+func (v *Value) isInstance() bool { return v != nil && v.isObject }
+
 // Line is where the value was written, as Sources counts lines.
 func (v *Value) Line() int {
 	if v == nil {
@@ -146,7 +149,10 @@ func (v *Value) Bool() (value, known bool) {
 
 // IsEmpty reports whether the value is certainly null, empty text or an empty collection.
 func (v *Value) IsEmpty() bool {
-	return v == nil || v.text == "" && len(v.elements) == 0 && v.hiddenBy == ""
+	if v == nil {
+		return true
+	}
+	return v.text == "" && len(v.elements) == 0 && v.hiddenBy == ""
 }
 
 // Elements lists what is known to be in a collection. The caller must not change the slice.

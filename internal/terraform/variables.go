@@ -52,21 +52,23 @@ func (m *moduleInstance) variable(declaration *Block) *Value {
 	var given bool
 	if m.call == nil {
 		value, given = m.variables[declaration.Name]
-	} else if given = m.call.Block.argument(declaration.Name) != nil; given {
+	} else if m.call.Block.argument(declaration.Name) != nil {
+		given = true
 		value = m.call.Get(declaration.Name)
 	}
 	if value == nil && declaration.constant("nullable") == "false" {
 		given = false
 	}
 	fallback := declaration.argument("default")
-	if !given && fallback == nil || declaration.constant("sensitive") == "true" {
+	hasValue := given || fallback != nil
+	if !hasValue || declaration.constant("sensitive") == "true" {
 		return NewUnknown(declaration.Address(), declaration.Line)
 	}
 	if !given {
 		value = m.scope().evaluate(fallback)
 	}
 	if !given && m.call == nil && len(value.Elements()) == 0 {
-		if m.request.DoubtDefaults {
+		if m.request.UnknownDefaults {
 			return NewUnknown(declaration.Address(), declaration.Line)
 		}
 		m.UsedDefaults = true
@@ -118,7 +120,8 @@ func (s *scope) conformObject(v *Value, attributes hcl.Expression) *Value {
 			element = Element{Key: name, Value: v.Get(name.Text())}
 		}
 		call, isCall := pair.Value.(*hclsyntax.FunctionCallExpr)
-		if hasDefault := isCall && call.Name == "optional" && len(call.Args) == 2; hasDefault && element.Value == nil {
+		hasDefault := isCall && call.Name == "optional" && len(call.Args) == 2
+		if hasDefault && element.Value == nil {
 			element.Value = s.evaluate(call.Args[1])
 		}
 		element.Value = s.conform(element.Value, pair.Value)
