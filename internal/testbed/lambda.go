@@ -56,9 +56,10 @@ func (a Account) ImdsGuard(variables ...string) *Lambda {
 
 // NodeLabel is like Propagate, and is enabled for the cluster "prod".
 func (a Account) NodeLabel(cluster *kube.Cluster, variables ...string) *Lambda {
+	variables = append([]string{"NODE_LABEL_CLUSTERS=prod"}, variables...)
 	return a.Start("nodelabel", func(s settings.Settings, acct account.Account) run.Handler {
 		return nodelabel.New(s, acct.Cloud(s), acct.Queue(s), cluster.Connect)
-	}, append([]string{"NODE_LABEL_CLUSTERS=prod"}, variables...)...)
+	}, variables...)
 }
 
 // Start wires any use case. It has no rate limit unless a variable sets one, or sets the default by being empty.
@@ -111,7 +112,8 @@ func (l *Lambda) Deliver(message *events.SQSMessage) (function.Reply, error) {
 // Drain delivers messages for at most the given time, or until the queue is empty.
 // It sleeps, so run it under testing/synctest.
 func (l *Lambda) Drain(limit time.Duration) (all finding.Result, err error) {
-	for end := time.Now().Add(limit); ; {
+	end := time.Now().Add(limit)
+	for {
 		message, next := l.Receive()
 		switch {
 		case message != nil:
