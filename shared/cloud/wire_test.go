@@ -28,7 +28,9 @@ func errorOf[T any](_ T, err error) error { return err }
 
 func TestAnEmptyReplyIsAFailedRead(t *testing.T) {
 	for _, body := range []string{"", "\r\n"} {
-		ctx, c, template := t.Context(), answering(always(body)), fleet.TemplateRef{ID: "lt-1"}
+		ctx := t.Context()
+		c := answering(always(body))
+		template := fleet.TemplateRef{ID: "lt-1"}
 		for name, err := range map[string]error{
 			"clusters":             errorOf(c.Clusters(ctx)),
 			"node groups":          errorOf(c.NodeGroupNames(ctx, "prod")),
@@ -61,7 +63,8 @@ func TestAnEmptyReplyConfirmsNoMessageButIsFineWhereSQSGivesOne(t *testing.T) {
 }
 
 func TestWhatAWellFormedReplyLeavesOut(t *testing.T) {
-	ctx, c := t.Context(), answering(always("<Response><imagesSet/><instanceTypeSet/></Response>"))
+	ctx := t.Context()
+	c := answering(always("<Response><imagesSet/><instanceTypeSet/></Response>"))
 	if _, err := c.Image(ctx, "ami-1"); !errors.Is(err, cloud.ErrGone) {
 		t.Errorf("an image: %v", err)
 	}
