@@ -51,7 +51,7 @@ type Result struct {
 	//
 	// Deprecated: only the deprecated functions set it. It is no part of a report.
 	Coverage Coverage `json:"-"`
-	// Faults are failed reads that a finding already speaks of.
+	// Faults are failed reads that a finding already reports.
 	//
 	// Deprecated: as Coverage.
 	Faults []error `json:"-"`
