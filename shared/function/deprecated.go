@@ -77,7 +77,9 @@ func environmentOf(acct account.Account) Environment {
 
 // current takes over whatever the caller has changed in the exported fields.
 func (e Environment) current() account.Account {
-	e.opened.Identity, e.opened.Config, e.opened.Sandbox = e.Account, e.Config, e.Sandbox
+	e.opened.Identity = e.Account
+	e.opened.Config = e.Config
+	e.opened.Sandbox = e.Sandbox
 	return e.opened
 }
 

@@ -50,7 +50,9 @@ func TestEveryLogLineHasItsRequestAndSubject(t *testing.T) {
 		kinds[line.Msg] = true
 		hasSubject := line.Cluster == "prod" && line.NodeGroup == "gpu" && line.EventID+line.MessageID != ""
 		isMetrics := line.Msg == ""
-		if line.RequestID != "request-1" || !hasSubject && !isMetrics || line.Msg == "change" && line.Group != "gpu" {
+		lacksSubject := !hasSubject && !isMetrics
+		wrongGroup := line.Msg == "change" && line.Group != "gpu"
+		if line.RequestID != "request-1" || lacksSubject || wrongGroup {
 			t.Errorf("the line lacks a field: %s", text)
 		}
 	}
