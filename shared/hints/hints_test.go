@@ -21,12 +21,8 @@ func TestTheReleasedNamesStillWork(t *testing.T) {
 	}
 	wanted := hints.For(facts, hints.Policy{SkipLabels: glob.List{"eks.*"}})
 	label := hints.Hint{Tag: fleet.Tag{Key: hints.LabelPrefix + "a", Value: "1"}, Source: "user data"}
-	testbed.Equal(
-		t,
-		"wanted",
-		hints.Wanted{Hints: []hints.Hint{label}, Unusable: facts.Others, Unknown: []string{"b"}},
-		wanted,
-	)
+	want := hints.Wanted{Hints: []hints.Hint{label}, Unusable: facts.Others, Unknown: []string{"b"}}
+	testbed.Equal(t, "wanted", want, wanted)
 
 	testbed.Equal(t, "copies", 1, len(hints.Copies(facts.NodeGroup, glob.List{"*"})))
 	testbed.Equal(t, "types needed", []bool{true, false},
