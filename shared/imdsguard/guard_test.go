@@ -68,7 +68,8 @@ func TestTheRule(t *testing.T) {
 		"a launch configuration under a policy": {
 			func(a testbed.Account) {
 				group := a.AddGroup("g", "", "")
-				group.LaunchTemplate, group.LaunchConfigurationName = nil, new("old")
+				group.LaunchTemplate = nil
+				group.LaunchConfigurationName = new("old")
 				a.SetDefault(fleet.Enabled)
 				a.Default.ManagedBy = ec2types.ManagedByDeclarativePolicy
 			}, broken, []string{"organisation policy", "move the group to a launch template"},
