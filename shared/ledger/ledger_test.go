@@ -43,8 +43,9 @@ type group struct{ tags fleet.Tags }
 func (g *group) write(w Write) error {
 	after := slices.Clone(g.tags)
 	for _, tag := range w.Tags {
-		after = slices.DeleteFunc(after,
-			func(old fleet.Tag) bool { return old.Key == tag.Key && (!w.Delete || old.Value == tag.Value) })
+		after = slices.DeleteFunc(after, func(old fleet.Tag) bool {
+			return old.Key == tag.Key && (!w.Delete || old.Value == tag.Value)
+		})
 		if !w.Delete {
 			after = append(after, tag)
 		}
@@ -85,13 +86,9 @@ func TestFormatVersion1(t *testing.T) {
 }
 
 func TestPlan(t *testing.T) {
-	a, copied, resource := label("a", "1"), fleet.Tag{
-		Key:   "team",
-		Value: "x",
-	}, fleet.Tag{
-		Key:   hinttag.ResourcePrefix + "pods",
-		Value: "9",
-	}
+	a := label("a", "1")
+	copied := fleet.Tag{Key: "team", Value: "x"}
+	resource := fleet.Tag{Key: hinttag.ResourcePrefix + "pods", Value: "9"}
 	long := strings.Repeat("k", 83)
 	for name, c := range map[string]struct {
 		others, wanted fleet.Tags
@@ -152,12 +149,11 @@ func TestPlan(t *testing.T) {
 func TestHintsGoInCallsOfTheirOwn(t *testing.T) {
 	var g group
 	var sizes []int
-	_, err := g.state(t).Plan(append(many("copied", 2, ""), many(hinttag.LabelPrefix, 30, "")...), false).Apply(
-		func(w Write) error {
-			sizes = append(sizes, len(w.Tags))
-			return g.write(w)
-		},
-	)
+	wanted := append(many("copied", 2, ""), many(hinttag.LabelPrefix, 30, "")...)
+	_, err := g.state(t).Plan(wanted, false).Apply(func(w Write) error {
+		sizes = append(sizes, len(w.Tags))
+		return g.write(w)
+	})
 	if want := []int{1, 25, 5, 2}; err != nil || !slices.Equal(want, sizes) {
 		t.Errorf("calls of %v tags, want %v; error %v", sizes, want, err)
 	}
@@ -208,7 +204,8 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 		theirs := map[string]string{}
 		sync := func(crashAt int, afterWrite bool) {
 			_, err := g.state(t).Plan(wanted, false).Apply(func(w Write) error {
-				if crashAt--; crashAt == 0 && !afterWrite {
+				crashAt--
+				if crashAt == 0 && !afterWrite {
 					return crash
 				}
 				if err := g.write(w); err != nil || crashAt != 0 {
@@ -253,8 +250,9 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 		sync(0, false)
 		state := g.state(t)
 		free := slices.DeleteFunc(slices.Clone(wanted), func(tag fleet.Tag) bool { return theirs[tag.Key] != "" })
-		if want := free[:max(0, min(len(free), 47-len(theirs)))]; !cmp.Equal(want.Map(), state.Ours.Map()) ||
-			!state.Plan(wanted, false).Settled() {
+		room := max(0, 47-len(theirs))
+		want := free[:min(len(free), room)]
+		if !cmp.Equal(want.Map(), state.Ours.Map()) || !state.Plan(wanted, false).Settled() {
 			t.Fatalf("after a clean sync we have %v, want %v", state.Ours, want)
 		}
 	})
