@@ -99,7 +99,8 @@ func TestFixLeavesAlone(t *testing.T) {
 
 func TestFixRewritesTheFileBehindALink(t *testing.T) {
 	folder := t.TempDir()
-	target, link := filepath.Join(folder, "pool.txt"), filepath.Join(folder, "pool.yaml")
+	target := filepath.Join(folder, "pool.txt")
+	link := filepath.Join(folder, "pool.yaml")
 	if err := os.WriteFile(target, []byte(poolHead+" {app.kubernetes.io/a: b}"), 0o640); err != nil {
 		t.Fatal(err)
 	}

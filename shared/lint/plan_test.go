@@ -39,7 +39,8 @@ func refers(references string) string {
 
 func TestPlansJoinGroupsToTemplates(t *testing.T) {
 	const template, group = "aws_launch_template.t", "aws_autoscaling_group.g"
-	enabled, other := plannedTemplate(template, "enabled", ""), plannedTemplate(template+"2", "disabled", "")
+	enabled := plannedTemplate(template, "enabled", "")
+	other := plannedTemplate(template+"2", "disabled", "")
 	withID := plannedTemplate(template, "enabled", `, "id": "lt-1"`)
 	unjoined := plannedGroup(group, "{}")
 	twoOfEach := []string{

@@ -73,8 +73,10 @@ func TestWhatIsNotCheckedGetsANote(t *testing.T) {
 		{setting("!Ref Tags"), ""},
 	} {
 		report, _ := lintText(t, test.input, "", false)
-		asWanted := test.want == "" && len(report.Notes) == 0 ||
-			test.want != "" && len(report.Notes) == 1 && strings.HasPrefix(report.Notes[0].String(), test.want)
+		asWanted := len(report.Notes) == 0
+		if test.want != "" {
+			asWanted = len(report.Notes) == 1 && strings.HasPrefix(report.Notes[0].String(), test.want)
+		}
 		if !asWanted || len(report.Failures)+len(report.Findings) > 0 {
 			t.Errorf("%q: got %+v, want the note %q", test.input, report, test.want)
 		}
