@@ -91,7 +91,9 @@ func (r reader) readUserData(data userData, system userdata.System) error {
 		entry := r.bootEntry(data, taint.Key, taint.Value, false)
 		effect := bootText(string(taint.Effect), 0)
 		// An unknown value may bring its effect with it.
-		effect.Unresolved = effect.Unresolved || effect.Value == "" && entry.Value.Unresolved
+		if effect.Value == "" && entry.Value.Unresolved {
+			effect.Unresolved = true
+		}
 		r.BootTaints = append(r.BootTaints, Taint{Entry: entry, Effect: effect})
 	}
 	for _, key := range boot.UnknownTaints {
@@ -110,17 +112,16 @@ func (r reader) addBootFaults(data userData, boot userdata.Node) {
 		r.Flaws[len(r.Flaws)-1].FieldLine = data.fieldLine
 	}
 	// A taint's effect has a rule of its own, and what is not known cannot be certainly wrong.
-	isNotForHere := func(key string) bool {
-		return bootText(key, 0).Unresolved || slices.ContainsFunc(boot.Taints, func(taint fleet.Taint) bool {
-			return taint.Key == key && taint.Effect.Strictness() == 0
-		})
+	isSkipped := func(key string) bool {
+		hasBadEffect := func(taint fleet.Taint) bool { return taint.Key == key && taint.Effect.Strictness() == 0 }
+		return bootText(key, 0).Unresolved || slices.ContainsFunc(boot.Taints, hasBadEffect)
 	}
 	node := forecast.Of(blueprint.Group{Machines: []blueprint.Machine{{Boot: boot}}}, declared.Set{})
 	for _, fatal := range node.Fatal {
 		switch {
 		case len(fatal.Keys) == 0:
 			add(rules.UserDataFatal, data.fieldLine, fatal.Problem, fatal.Fix)
-		case !slices.ContainsFunc(fatal.Keys, isNotForHere):
+		case !slices.ContainsFunc(fatal.Keys, isSkipped):
 			add(rules.UserDataFatal, r.file.locate(data, fatal.Keys[0]), fatal.Problem, fatal.Fix, fatal.Keys...)
 		}
 	}

@@ -44,7 +44,8 @@ func (f *File) addEksctlGroup(kind Kind, list string, group node) reader {
 	r := f.add(kind, list+"/"+render(group.get("name"), asWritten))
 	r.Eksctl = true
 	r.AMIType = group.get("amiFamily").str()
-	if r.OwnTemplate = !group.get("launchTemplate").absent(); r.OwnTemplate {
+	if !group.get("launchTemplate").absent() {
+		r.OwnTemplate = true
 		r.launches(nil)
 	}
 	r.EksctlHints = r.text(group.get("propagateASGTags")).isTrue()

@@ -115,7 +115,7 @@ func (r reader) text(n node, keys ...string) Text {
 		t.Unresolved = true
 	case n.Tag == "!!int" || n.Tag == "!!float":
 		t.Bare = "number"
-	case n.Tag == "!!bool" || n.Style == 0 && slices.Contains(oldBooleans, n.Value):
+	case n.Tag == "!!bool", n.Style == 0 && slices.Contains(oldBooleans, n.Value):
 		t.Bare = "boolean"
 	}
 	if cause := r.hiddenBy(n, t.Value); cause != "" {

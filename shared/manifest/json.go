@@ -55,13 +55,18 @@ func (f *File) jsonValue(decoder *json.Decoder) (*yaml.Node, error) {
 	n.Column = start - f.lines[n.Line-1] + 1
 	switch token := token.(type) {
 	case string:
-		n.Tag, n.Value, n.Style = "!!str", token, yaml.DoubleQuotedStyle
+		n.Tag = "!!str"
+		n.Value = token
+		n.Style = yaml.DoubleQuotedStyle
 	case json.Number:
-		n.Tag, n.Value = "!!float", token.String()
+		n.Tag = "!!float"
+		n.Value = token.String()
 	case bool:
-		n.Tag, n.Value = "!!bool", strconv.FormatBool(token)
+		n.Tag = "!!bool"
+		n.Value = strconv.FormatBool(token)
 	case json.Delim:
-		n.Kind, n.Tag, n.Style = yaml.SequenceNode, "!!seq", yaml.FlowStyle
+		n.Style = yaml.FlowStyle
+		n.Kind, n.Tag = yaml.SequenceNode, "!!seq"
 		if token == '{' {
 			n.Kind, n.Tag = yaml.MappingNode, "!!map"
 		}

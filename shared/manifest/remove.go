@@ -110,7 +110,8 @@ func (f *File) cutFlow(cuts []span, p pair) []span {
 	}
 	trimmed := func(end int) int { return len(bytes.TrimRight(f.text[:end], " \t\r\n")) }
 	for len(cuts) > 0 && cuts[len(cuts)-1].end >= trimmed(cut.start) {
-		cut.start, cuts = cuts[len(cuts)-1].start, cuts[:len(cuts)-1]
+		cut.start = cuts[len(cuts)-1].start
+		cuts = cuts[:len(cuts)-1]
 	}
 	if before := trimmed(cut.start); f.text[before-1] == ',' {
 		cut.start = before - 1
@@ -120,17 +121,20 @@ func (f *File) cutFlow(cuts []span, p pair) []span {
 
 // cut takes ascending spans of the text out of the saved bytes.
 func (f *File) cut(cuts []span) []byte {
-	width, at := func(text []byte) int { return len(text) }, len(f.raw)-len(f.text)
+	savedSize := func(text []byte) int { return len(text) }
+	at := len(f.raw) - len(f.text)       // in the saved bytes, after any byte order mark
 	if !bytes.HasSuffix(f.raw, f.text) { // it was decoded, so it is UTF-16 after a byte order mark
-		width, at = func(text []byte) int { return 2 * len(utf16.Encode(bytes.Runes(text))) }, 2
+		savedSize = func(text []byte) int { return 2 * len(utf16.Encode(bytes.Runes(text))) }
+		at = 2
 	}
-	kept, done := slices.Clone(f.raw[:at]), 0
+	kept := slices.Clone(f.raw[:at])
+	done := 0 // in the text
 	for _, cut := range cuts {
 		start := max(cut.start, done)
-		size := width(f.text[done:start])
+		size := savedSize(f.text[done:start])
 		kept = append(kept, f.raw[at:at+size]...)
 		done = max(cut.end, start)
-		at += size + width(f.text[start:done])
+		at += size + savedSize(f.text[start:done])
 	}
 	return append(kept, f.raw[at:]...)
 }

@@ -46,7 +46,8 @@ func (r reader) addUserData(field pair) {
 	for _, item := range field.value.items() {
 		commands = append(commands, render(item, fill))
 	}
-	r.addMadeUserData(field, strings.TrimPrefix(strings.Join(commands, "\n"), "\n"))
+	script := strings.TrimPrefix(strings.Join(commands, "\n"), "\n")
+	r.addMadeUserData(field, script)
 	r.userData[len(r.userData)-1].hiddenBy = hiddenBy
 }
 
@@ -68,11 +69,12 @@ func (r reader) addMadeUserData(field pair, text string) {
 	f.private[field.key.Line] = true
 	for _, piece := range pieces {
 		f.private[piece.Line] = true
+		isInYAMLFile := !f.json && f.sources == nil && piece.Column > 0
 		if trace := f.traces[piece.Node]; trace != nil {
 			for _, line := range trace.Lines() {
 				f.private[line] = true
 			}
-		} else if piece.Style&quoted != 0 && !f.json && f.sources == nil && piece.Column > 0 {
+		} else if piece.Style&quoted != 0 && isInYAMLFile {
 			f.private[f.lineAt(f.valueEnd(piece)-1)] = true
 		}
 	}

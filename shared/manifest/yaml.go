@@ -90,7 +90,8 @@ func (e *expansion) measure(n *yaml.Node) (size int, err error) {
 		if !complete {
 			return 0, &SyntaxError{n.Line, fmt.Sprintf("the alias %q stands inside its own anchor", n.Value)}
 		}
-		if e.left -= size; e.left < 0 {
+		e.left -= size
+		if e.left < 0 {
 			return 0, &SyntaxError{n.Line, "aliases add over a million values to the file (an alias bomb)"}
 		}
 		return size, nil
@@ -126,7 +127,8 @@ func misread(n *yaml.Node) error {
 		case key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace):
 			return &SyntaxError{key.Line, "the indentation is lost; " + noBreakAdvice}
 		case key.Value == "apiVersion" && key.Column == 1:
-			if versions++; versions > 1 {
+			versions++
+			if versions > 1 {
 				const problem = "a second apiVersion hides the resource above it; put a line of --- between them"
 				return &SyntaxError{key.Line, problem}
 			}
