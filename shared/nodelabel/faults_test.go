@@ -99,7 +99,8 @@ func TestALostConnectionIsNotAnUnreachableCluster(t *testing.T) {
 		testbed.Run(t, name, func(t *testing.T) {
 			w, requests := fleetOf(5), 0
 			w.api.Before = func(*http.Request) error {
-				if requests++; lost(requests) {
+				requests++
+				if lost(requests) {
 					return errors.New("broken pipe")
 				}
 				return nil
