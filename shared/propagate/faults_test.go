@@ -198,7 +198,8 @@ func TestAFailedWriteDoesNotResolveARefusedOne(t *testing.T) {
 func TestRemovalKeepsToTheClustersInScope(t *testing.T) {
 	a := estate(2, 1)
 	a.Propagate("QUEUE_URL=").Must(t, testbed.Schedule())
-	s, acct := settings.Settings{Clusters: []string{"c1"}, CallsPerSecond: 1e9}, account.Sandboxed(a.Account)
+	s := settings.Settings{Clusters: []string{"c1"}, CallsPerSecond: 1e9}
+	acct := account.Sandboxed(a.Account)
 	plans, err := propagate.New(s, acct.Cloud(s), acct.Queue(s)).PlanRemoval(t.Context())
 	if err != nil || len(plans) != 1 || plans[0].Groups[0].Name != "g1" {
 		t.Errorf("%d plans; error %v", len(plans), err)

@@ -28,33 +28,50 @@ func TestChanges(t *testing.T) {
 	const a = hinttag.LabelPrefix + "a"
 	long := strings.Repeat("d", 30) + "/" + strings.Repeat("k", 60)
 	unchanged := values{"label/a": "1"}
+	setLabels := func(labels values) func(testbed.Account, *ekstypes.Nodegroup) {
+		return func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Labels = labels }
+	}
+	tagNodeGroup := func(key, value string) func(testbed.Account, *ekstypes.Nodegroup) {
+		return func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[key] = value }
+	}
+	tagGroup := func(tag fleet.Tag) func(testbed.Account, *ekstypes.Nodegroup) {
+		return func(acc testbed.Account, _ *ekstypes.Nodegroup) { acc.Tag("g", tag) }
+	}
 	for name, c := range map[string]struct {
 		change    func(testbed.Account, *ekstypes.Nodegroup)
 		variables []string
 		want      values
 		findings  []string
 	}{
-		"a label changes, comes and goes": {change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Labels = values{"b": "2"} }, want: values{"label/b": "2"}},
+		"a label changes, comes and goes": {change: setLabels(values{"b": "2"}), want: values{"label/b": "2"}},
 		"an edit takes a tag over": {
 			change: func(acc testbed.Account, n *ekstypes.Nodegroup) {
 				acc.Tag("g", fleet.Tag{Key: a, Value: "mine"})
 				n.Labels = nil
-			}, want: values{"label/a": "mine"},
+			},
+			want: values{"label/a": "mine"},
 		},
 		"a conflict": {
-			change: func(acc testbed.Account, _ *ekstypes.Nodegroup) { acc.Tag("g", fleet.Tag{Key: a, Value: "mine"}) },
-			want:   values{"label/a": "mine"}, findings: []string{"warning tag-conflict g " + a},
+			change:   tagGroup(fleet.Tag{Key: a, Value: "mine"}),
+			want:     values{"label/a": "mine"},
+			findings: []string{"warning tag-conflict g " + a},
 		},
-		"adopted": {change: func(acc testbed.Account, _ *ekstypes.Nodegroup) { acc.Tag("g", fleet.Tag{Key: a, Value: "mine"}) }, variables: []string{"ADOPT=true"}, want: unchanged},
-		"a wrong launch flag": {change: func(acc testbed.Account, _ *ekstypes.Nodegroup) {
-			acc.Tag("g", fleet.Tag{Key: a, Value: "1", AtLaunch: true})
-		}, want: unchanged},
-		"ignored":      {change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[fleet.IgnoreTag] = "True" }},
-		"out of scope": {change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Labels = nil }, variables: []string{"CLUSTERS=dev*"}, want: unchanged},
-		"a dry run":    {change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Labels = nil }, variables: []string{"DRY_RUN=true"}, want: unchanged},
-		"being deleted": {change: func(_ testbed.Account, n *ekstypes.Nodegroup) {
-			n.Labels, n.Status = nil, ekstypes.NodegroupStatusDeleting
-		}, want: unchanged},
+		"adopted": {
+			change:    tagGroup(fleet.Tag{Key: a, Value: "mine"}),
+			variables: []string{"ADOPT=true"},
+			want:      unchanged,
+		},
+		"a wrong launch flag": {change: tagGroup(fleet.Tag{Key: a, Value: "1", AtLaunch: true}), want: unchanged},
+		"ignored":             {change: tagNodeGroup(fleet.IgnoreTag, "True")},
+		"out of scope":        {change: setLabels(nil), variables: []string{"CLUSTERS=dev*"}, want: unchanged},
+		"a dry run":           {change: setLabels(nil), variables: []string{"DRY_RUN=true"}, want: unchanged},
+		"being deleted": {
+			change: func(_ testbed.Account, n *ekstypes.Nodegroup) {
+				n.Labels = nil
+				n.Status = ekstypes.NodegroupStatusDeleting
+			},
+			want: unchanged,
+		},
 		"a newer ledger": {
 			change: func(acc testbed.Account, n *ekstypes.Nodegroup) {
 				acc.Tag("g", fleet.Tag{Key: ledger.Key, Value: "v2:x"})
@@ -74,31 +91,39 @@ func TestChanges(t *testing.T) {
 				n.Taints = []ekstypes.Taint{{Key: &long, Effect: ekstypes.TaintEffectNoSchedule}}
 			},
 			findings: []string{
-				"warning tag-limit g " + a + "," + hinttag.LabelPrefix + "eks.amazonaws.com/capacityType," + hinttag.LabelPrefix + "eks.amazonaws.com/nodegroup",
+				"warning tag-limit g " + a + "," + hinttag.LabelPrefix + "eks.amazonaws.com/capacityType," +
+					hinttag.LabelPrefix + "eks.amazonaws.com/nodegroup",
 				"error tag-too-long g " + hinttag.TaintPrefix + long,
 			},
 		},
 		"an unusable hint": {
-			change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[hinttag.ResourcePrefix+"x"] = "1GB" }, want: unchanged, findings: []string{"warning tag-unusable g " + hinttag.ResourcePrefix + "x"},
+			change:   tagNodeGroup(hinttag.ResourcePrefix+"x", "1GB"),
+			want:     unchanged,
+			findings: []string{"warning tag-unusable g " + hinttag.ResourcePrefix + "x"},
 		},
 		"a label that stops the kubelet": {
-			change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Labels = values{"node-role.kubernetes.io/x": "y"} },
-			want:   values{"label/node-role.kubernetes.io/x": "y"}, findings: []string{"error kubelet-label g node-role.kubernetes.io/x"},
+			change:   setLabels(values{"node-role.kubernetes.io/x": "y"}),
+			want:     values{"label/node-role.kubernetes.io/x": "y"},
+			findings: []string{"error kubelet-label g node-role.kubernetes.io/x"},
 		},
 		"user data": {
 			change: func(acc testbed.Account, n *ekstypes.Nodegroup) {
 				n.AmiType = ekstypes.AMITypesAl2X8664
-				acc.UseTemplate(n, testbed.Launch{UserData: "#!/bin/bash\nSECRET=hunter2\n/etc/eks/bootstrap.sh prod --kubelet-extra-args \"--node-labels=b=2,c=$(hostname)\""})
+				const script = "#!/bin/bash\nSECRET=hunter2\n" +
+					`/etc/eks/bootstrap.sh prod --kubelet-extra-args "--node-labels=b=2,c=$(hostname)"`
+				acc.UseTemplate(n, testbed.Launch{UserData: script})
 			},
 			want: values{"label/a": "1", "label/b": "2"}, findings: []string{"warning userdata-unknown g c"},
 		},
-		"a declaration that nothing applies": {change: func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[fleet.DeclaredLabel+"r"] = "x" }, want: unchanged},
+		"a declaration that nothing applies": {change: tagNodeGroup(fleet.DeclaredLabel+"r", "x"), want: unchanged},
 		"a declaration for nodelabel": {
-			change:    func(_ testbed.Account, n *ekstypes.Nodegroup) { n.Tags[fleet.DeclaredLabel+"r"] = "x" },
-			variables: []string{"NODE_LABEL_CLUSTERS=prod"}, want: values{"label/a": "1", "label/r": "x"},
+			change:    tagNodeGroup(fleet.DeclaredLabel+"r", "x"),
+			variables: []string{"NODE_LABEL_CLUSTERS=prod"},
+			want:      values{"label/a": "1", "label/r": "x"},
 		},
 	} {
-		for trigger, payload := range map[string][]byte{"event": testbed.NodeGroupUpdated("prod", "g"), "sweep": testbed.Schedule()} {
+		triggers := map[string][]byte{"event": testbed.NodeGroupUpdated("prod", "g"), "sweep": testbed.Schedule()}
+		for trigger, payload := range triggers {
 			testbed.Run(t, name+"/"+trigger, func(t *testing.T) {
 				acc := testbed.New()
 				n := acc.AddNodeGroup("prod", "g", values{"a": "1"})
@@ -124,7 +149,10 @@ func TestCallsForOneEvent(t *testing.T) {
 		l := a.Propagate()
 		l.Must(t, testbed.NodeGroupUpdated("prod", "g"))
 		testbed.Equal(t, "writes for 25 hints", 2, a.Writes())
-		for _, payload := range [][]byte{testbed.NodeGroupUpdated("prod", "g"), testbed.GroupTagged("CreateOrUpdateTags", "g", ledger.Key)} {
+		for _, payload := range [][]byte{
+			testbed.NodeGroupUpdated("prod", "g"),
+			testbed.GroupTagged("CreateOrUpdateTags", "g", ledger.Key),
+		} {
 			clear(a.Calls)
 			l.Must(t, payload)
 			testbed.Equal(t, "calls and writes for a settled group", []int{3, 0}, []int{a.Scarce(), a.Writes()})
@@ -149,24 +177,22 @@ func TestACopiedIllegalKeyReachesInstancesOnlyWhereThatIsSafe(t *testing.T) {
 		prepare func(testbed.Account)
 		safe    bool
 	}{
-		"off":        {func(testbed.Account) {}, true},
-		"on":         {func(a testbed.Account) { a.SetDefault(fleet.Enabled) }, false},
-		"unreadable": {func(a testbed.Account) { a.FailNth("ec2:GetInstanceMetadataDefaults", 0, "UnauthorizedOperation") }, false},
+		"off": {func(testbed.Account) {}, true},
+		"on":  {func(a testbed.Account) { a.SetDefault(fleet.Enabled) }, false},
+		"unreadable": {func(a testbed.Account) {
+			a.FailNth("ec2:GetInstanceMetadataDefaults", 0, "UnauthorizedOperation")
+		}, false},
 	} {
 		testbed.Run(t, name, func(t *testing.T) {
 			a := testbed.New()
 			a.AddNodeGroup("prod", "g", nil).Tags = values{"cost-center": "1", "cost/team": "2", "other": "3"}
 			c.prepare(a)
 			a.Propagate("COPY_TAGS=cost*", "COPY_TAGS_AT_LAUNCH=true").Must(t, testbed.Schedule())
-			testbed.Equal(
-				t,
-				"copies",
-				fleet.Tags{
-					{Key: "cost-center", Value: "1", AtLaunch: true},
-					{Key: "cost/team", Value: "2", AtLaunch: c.safe},
-				},
-				a.Tags("g")[:2],
-			)
+			want := fleet.Tags{
+				{Key: "cost-center", Value: "1", AtLaunch: true},
+				{Key: "cost/team", Value: "2", AtLaunch: c.safe},
+			}
+			testbed.Equal(t, "copies", want, a.Tags("g")[:2])
 			testbed.Equal(t, "a tag that is not listed", "", a.Tags("g").Value("other"))
 		})
 	}
@@ -175,11 +201,8 @@ func TestACopiedIllegalKeyReachesInstancesOnlyWhereThatIsSafe(t *testing.T) {
 func TestSelfManagedGroups(t *testing.T) {
 	testbed.Run(t, "opt in, and leave Terraform's deletes to the sweep", func(t *testing.T) {
 		a := testbed.New()
-		a.AddGroup(
-			"g",
-			a.AddTemplate("t", testbed.Launch{UserData: "[settings.kubernetes.node-labels]\na = \"1\""}),
-			fleet.Latest,
-		)
+		launch := testbed.Launch{UserData: "[settings.kubernetes.node-labels]\na = \"1\""}
+		a.AddGroup("g", a.AddTemplate("t", launch), fleet.Latest)
 		l := a.Propagate()
 		l.Must(t, testbed.Schedule())
 		testbed.Equal(t, "writes before the opt-in", 0, a.Writes())

@@ -40,7 +40,8 @@ func TestAMessageWaitsForItsGroup(t *testing.T) {
 		testbed.Run(t, name, func(t *testing.T) {
 			a := testbed.New()
 			n := a.AddNodeGroup("prod", "g", values{"a": "old"})
-			finish, l := unfinished(a, n), a.Propagate()
+			finish := unfinished(a, n)
+			l := a.Propagate()
 			send(t, l, testbed.NodeGroupUpdated("prod", "g"), 5*time.Minute)
 			if tries := a.Calls["eks:DescribeNodegroup"]; tries < 10 || tries > 16 {
 				t.Errorf("%d tries in five minutes", tries)
@@ -59,12 +60,14 @@ func TestARefusedCopyDoesNotEndTheWait(t *testing.T) {
 	testbed.Run(t, "for an update", func(t *testing.T) {
 		a := testbed.New()
 		n := a.AddNodeGroup("prod", "g", values{"a": "old"})
-		n.Tags["cost"], n.Status = "x", ekstypes.NodegroupStatusUpdating
+		n.Tags["cost"] = "x"
+		n.Status = ekstypes.NodegroupStatusUpdating
 		a.FailNth("autoscaling:CreateOrUpdateTags", 3, "TagPolicyViolation") // after the ledger and the hints
 		l := a.Propagate("COPY_TAGS=cost")
 		send(t, l, testbed.NodeGroupUpdated("prod", "g"), time.Second)
 		testbed.Contains(t, l.Log.String(), "write-refused")
-		n.Labels["a"], n.Status = "new", ekstypes.NodegroupStatusActive
+		n.Labels["a"] = "new"
+		n.Status = ekstypes.NodegroupStatusActive
 		_, err := l.Drain(time.Minute)
 		testbed.Equal(t, "error", nil, err)
 		testbed.Equal(t, "hints", values{"label/a": "new"}, a.Hints("g"))
@@ -73,7 +76,6 @@ func TestARefusedCopyDoesNotEndTheWait(t *testing.T) {
 
 func TestAFailedReadChangesNothingAndIsLeftToTheSweep(t *testing.T) {
 	for _, action := range []string{
-
 		"eks:DescribeNodegroup",
 		"autoscaling:DescribeAutoScalingGroups",
 		"ec2:DescribeLaunchTemplateVersions",
@@ -85,7 +87,8 @@ func TestAFailedReadChangesNothingAndIsLeftToTheSweep(t *testing.T) {
 			n.InstanceTypes = []string{"inf2.xlarge"}
 			a.UseTemplate(n, testbed.Launch{})
 			a.FailNth(action, 0, "Throttling")
-			l, start := a.Propagate(), time.Now()
+			l := a.Propagate()
+			start := time.Now()
 			l.Must(t, testbed.NodeGroupUpdated("prod", "g"))
 			testbed.Equal(t, "writes", 0, a.Writes())
 			testbed.Equal(t, "time until the queue is empty", 32*time.Minute, time.Since(start))

@@ -51,17 +51,13 @@ func TestADeletedSourceKeepsItsHintsOnWarmAndColdInstances(t *testing.T) {
 
 			n.Labels["api"] = "new"
 			a.Propagate().Must(t, testbed.Schedule())
-			testbed.Equal(
-				t,
-				"hints",
-				values{
-					"label/api":      "new",
-					"label/pool":     "gpu",
-					"taint/gpu":      "true:NoSchedule",
-					"resources/pods": "21",
-				},
-				a.Hints("g"),
-			)
+			want := values{
+				"label/api":      "new",
+				"label/pool":     "gpu",
+				"taint/gpu":      "true:NoSchedule",
+				"resources/pods": "21",
+			}
+			testbed.Equal(t, "hints", want, a.Hints("g"))
 		})
 	}
 }
