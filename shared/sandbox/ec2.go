@@ -63,8 +63,8 @@ func (a *Account) versions(
 		found = template.selected(in.Versions, aws.ToBool(in.IncludeManagedResources))
 	}
 	if len(found) == 0 {
-		return nil, a.absent(code, fmt.Sprintf("that version of launch template %q", ref.Template()), "ec2",
-			"describe-launch-template-versions", flag, ref.Template())
+		what := fmt.Sprintf("that version of launch template %q", ref.Template())
+		return nil, a.absent(code, what, "ec2", "describe-launch-template-versions", flag, ref.Template())
 	}
 	return found, nil
 }
@@ -90,9 +90,10 @@ func (t *Template) selected(selectors []string, includeManaged bool) (found []*t
 		number := aws.ToInt64(version.VersionNumber)
 		latest := i == len(t.Versions)-1 && number >= aws.ToInt64(t.Description.LatestVersionNumber)
 		hidden := version.Operator != nil && aws.ToBool(version.Operator.Managed) && !includeManaged
-		if !hidden && (slices.Contains(selectors, strconv.FormatInt(number, 10)) ||
-			latest && slices.Contains(selectors, fleet.Latest) ||
-			aws.ToBool(version.DefaultVersion) && slices.Contains(selectors, fleet.Default)) {
+		byNumber := slices.Contains(selectors, strconv.FormatInt(number, 10))
+		asLatest := latest && slices.Contains(selectors, fleet.Latest)
+		asDefault := aws.ToBool(version.DefaultVersion) && slices.Contains(selectors, fleet.Default)
+		if !hidden && (byNumber || asLatest || asDefault) {
 			found = append(found, version)
 		}
 	}
@@ -171,8 +172,8 @@ func (a *Account) DescribeImages(
 		for _, id := range in.ImageIds {
 			image, ok := a.Images[id]
 			if !ok {
-				return nil, a.absent("InvalidAMIID.NotFound", fmt.Sprintf("image %q", id), "ec2", "describe-images",
-					"--image-ids", id)
+				what := fmt.Sprintf("image %q", id)
+				return nil, a.absent("InvalidAMIID.NotFound", what, "ec2", "describe-images", "--image-ids", id)
 			}
 			out.Images = append(out.Images, image)
 		}

@@ -37,8 +37,8 @@ func (a *Account) DescribeCluster(
 	return serve(ctx, a, "eks:DescribeCluster", func() (*eks.DescribeClusterOutput, error) {
 		cluster := a.Clusters[*in.Name]
 		if cluster == nil {
-			return nil, a.absent(eksNotFound, fmt.Sprintf("cluster %q", *in.Name), "eks", "describe-cluster", "--name",
-				*in.Name)
+			what := fmt.Sprintf("cluster %q", *in.Name)
+			return nil, a.absent(eksNotFound, what, "eks", "describe-cluster", "--name", *in.Name)
 		}
 		return &eks.DescribeClusterOutput{Cluster: new(cluster.Description)}, nil
 	})

@@ -136,7 +136,8 @@ func serve[Out any](ctx context.Context, a *Account, action string, answer func(
 func page[T any](a *Account, items []T, token *string, asked *int32, usual, most int) ([]T, *string, error) {
 	size, start := usual, 0
 	if asked != nil {
-		if size = int(*asked); size < 1 || size > most {
+		size = int(*asked)
+		if size < 1 || size > most {
 			return nil, nil, Fault("ValidationError", fmt.Sprintf("a page holds 1 to %d items, not %d", most, size))
 		}
 	}

@@ -41,9 +41,11 @@ func (a *Account) SendMessageBatch(
 		if len(in.Entries) < 1 || len(in.Entries) > 10 {
 			return nil, Fault("TooManyEntriesInBatchRequest", "a batch holds 1 to 10 messages")
 		}
-		q, out := a.queue(*in.QueueUrl), &sqs.SendMessageBatchOutput{}
+		q := a.queue(*in.QueueUrl)
+		out := &sqs.SendMessageBatchOutput{}
 		for _, entry := range in.Entries {
-			group, dedup := aws.ToString(entry.MessageGroupId), aws.ToString(entry.MessageDeduplicationId)
+			group := aws.ToString(entry.MessageGroupId)
+			dedup := aws.ToString(entry.MessageDeduplicationId)
 			if group == "" || dedup == "" || len(group) > 128 || len(dedup) > 128 || entry.DelaySeconds != 0 {
 				refusal := types.BatchResultErrorEntry{Id: entry.Id, Code: aws.String("InvalidParameterValue")}
 				out.Failed = append(out.Failed, refusal)
@@ -81,7 +83,8 @@ func (a *Account) ChangeMessageVisibility(
 func (a *Account) Receive(url string, hide time.Duration) (delivered *events.SQSMessage, next time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	now, locked := time.Now(), map[string]bool{}
+	now := time.Now()
+	locked := map[string]bool{}
 	for _, m := range a.queue(url).messages {
 		if locked[m.group] {
 			continue

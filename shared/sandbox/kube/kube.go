@@ -72,12 +72,13 @@ func (c *Cluster) serve(request *http.Request) ([]byte, error) {
 			return nil, err
 		}
 	}
-	name, one := strings.CutPrefix(request.URL.Path, "/api/v1/nodes/")
-	after, limit := request.URL.Query().Get("continue"), request.URL.Query().Get("limit")
+	name, isOneNode := strings.CutPrefix(request.URL.Path, "/api/v1/nodes/")
+	after := request.URL.Query().Get("continue")
+	limit := request.URL.Query().Get("limit")
 	switch {
 	case request.URL.Path == "/api/v1/pods":
 		return json.Marshal(c.listPods(after, limit))
-	case !one:
+	case !isOneNode:
 		return json.Marshal(c.list(after, limit))
 	case c.Nodes[name] == nil:
 		return nil, apierrors.NewNotFound(resource, name)
@@ -96,7 +97,8 @@ func (c *Cluster) list(after, limit string) corev1.NodeList {
 		if name <= after {
 			continue
 		}
-		if list.Items = append(list.Items, *c.Nodes[name]); len(list.Items) == size {
+		list.Items = append(list.Items, *c.Nodes[name])
+		if len(list.Items) == size {
 			list.Continue = name
 			break
 		}
@@ -109,7 +111,8 @@ func (c *Cluster) listPods(after, limit string) corev1.PodList {
 	size, _ := strconv.Atoi(limit)
 	list := corev1.PodList{Items: c.Pods[min(start, len(c.Pods)):]}
 	if size > 0 && len(list.Items) > size {
-		list.Items, list.Continue = list.Items[:size], strconv.Itoa(start+size)
+		list.Items = list.Items[:size]
+		list.Continue = strconv.Itoa(start + size)
 	}
 	return list
 }
@@ -133,7 +136,9 @@ func merge(node *corev1.Node, body *json.Decoder) error {
 		return apierrors.NewInvalid(corev1.SchemeGroupVersion.WithKind("Node").GroupKind(), node.Name, nil)
 	}
 	for key, value := range patch.Metadata.Labels {
-		if delete(node.Labels, key); value != nil {
+		if value == nil {
+			delete(node.Labels, key)
+		} else {
 			metav1.SetMetaDataLabel(&node.ObjectMeta, key, *value)
 		}
 	}
