@@ -17,7 +17,8 @@ const maxBytes = 256 << 20
 
 // JSON gives the documents in r. An error names the line.
 func JSON(r io.Reader) ([]json.RawMessage, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	asUTF8 := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(io.LimitReader(asUTF8, maxBytes+1))
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +29,8 @@ func JSON(r io.Reader) ([]json.RawMessage, error) {
 		return nil, errors.New("it holds zero bytes: save it as UTF-8, or as UTF-16 with a byte order mark")
 	}
 	var documents []json.RawMessage
-	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for {
 		var document json.RawMessage
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
