@@ -296,7 +296,8 @@ func TestGeneratedScriptsAreExactOrUnknown(t *testing.T) {
 		if err != nil {
 			t.Errorf("seed %d: %v, for\n%s", seed, err, strings.ReplaceAll(script, directory, "DIR"))
 		}
-		if compared++; isExact {
+		compared++
+		if isExact {
 			exact++
 		}
 	}

@@ -58,7 +58,7 @@ func (b *boot) mayBe(system System) bool { return b.system == system || b.system
 
 // usesNodeadm tells whether the image is one on which bootstrap.sh only exits with an error.
 func (b *boot) usesNodeadm() bool {
-	return b.system == AL2023System || b.system == AnySystem && len(b.nodeConfigs) > 0
+	return b.system == AL2023System || (b.system == AnySystem && len(b.nodeConfigs) > 0)
 }
 
 func (b *boot) runCloudInit() world {
@@ -108,7 +108,8 @@ func (b *boot) runPart(w world, script string) world {
 	return b.anyStatus(s.execute(w, script, nil))
 }
 
-func launched(w world, s slot) bool { return slices.ContainsFunc(w.options(s), value.isSet) }
+// mayBeSet tells whether any branch has set the slot.
+func mayBeSet(w world, s slot) bool { return slices.ContainsFunc(w.options(s), value.isSet) }
 
 // abandon marks a branch on which a step failed. If it never starts the kubelet it makes no
 // node, so it does not count against the branches that do.
@@ -129,7 +130,7 @@ func (b *budget) abandon(w world) world {
 func (b *boot) settle(w world) *kubelet {
 	for _, s := range []slot{kubeletFlags, nodeadmSources} {
 		options := notSet
-		if launched(w, s) {
+		if mayBeSet(w, s) {
 			options = slices.DeleteFunc(slices.Clone(w.options(s)), func(v value) bool { return v.abandoned })
 		}
 		w = b.set(w, s, options...)
@@ -151,7 +152,8 @@ func (b *boot) settle(w world) *kubelet {
 	}
 	b.allowFlagEdits(k)
 	if b.includesMore {
-		k.labels[AnyKey], k.taints[AnyKey] = unknown, unknownTaint(AnyKey)
+		k.labels[AnyKey] = unknown
+		k.taints[AnyKey] = unknownTaint(AnyKey)
 	}
 	if b.movesKubelet {
 		k.useLocalDisks(unknown)

@@ -48,7 +48,9 @@ func (s *shell) bootstrap(t *trial, script string, args []string) outcome {
 		strategy = v.text()
 	}
 	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
+		arg := args[i]
+		valueFollows := i+1 < len(args) && !strings.HasPrefix(args[i+1], "--")
+		switch {
 		case arg == "-h" || arg == "--help":
 			return either(before)
 		case strings.HasPrefix(arg, extraArgsFlag+"="):
@@ -56,9 +58,11 @@ func (s *shell) bootstrap(t *trial, script string, args []string) outcome {
 			s.possibleBootstrapFlags = append(s.possibleBootstrapFlags, strings.TrimPrefix(arg, extraArgsFlag+"="))
 		case arg == extraArgsFlag && i+1 < len(args):
 			i++
-			flags, mayBeReplaced = []string{args[i]}, false
-		case strings.HasPrefix(arg, "--") && known(arg) && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--"):
-			if i++; arg == "--local-disks" {
+			flags = []string{args[i]}
+			mayBeReplaced = false
+		case strings.HasPrefix(arg, "--") && known(arg) && valueFollows:
+			i++
+			if arg == "--local-disks" {
 				strategy = args[i]
 			}
 		case known(arg):
@@ -100,13 +104,13 @@ func (s *shell) mayLaunch(t *trial, text string) {
 
 // finishBootstrap allows for what becomes of bootstrap.sh after the user data has run.
 func (b *boot) finishBootstrap(w world) world {
-	isPatched := launched(w, fileSlot(bootstrapPath))
+	isPatched := mayBeSet(w, fileSlot(bootstrapPath))
 	b.reachesBootstrap = b.reachesBootstrap || isPatched
 	if b.usesNodeadm() {
 		return w
 	}
 	switch {
-	case launched(w, kubeletFlags):
+	case mayBeSet(w, kubeletFlags):
 	case isPatched:
 		// EKS appends its own call to a managed group's user data. That call passes
 		// --kubelet-extra-args, and so replaces a KUBELET_EXTRA_ARGS that the patch only exports:
@@ -135,7 +139,7 @@ func (s *shell) patchedElsewhere(script string, followed bool) {
 		}
 	}
 	concernsFlags := mentions(script, "KUBELET_EXTRA_ARGS", "KUBELET_ARGS", extraArgsFlag, "registerWithTaints")
-	if concernsFlags || !followed && !known(script) {
+	if concernsFlags || (!followed && !known(script)) {
 		flags += " " + unknown
 	}
 	s.possibleBootstrapFlags = append(s.possibleBootstrapFlags, flags)

@@ -138,9 +138,10 @@ func keysWithDots(table map[string]any) []string {
 // apiclient allows for a bootstrap command, which runs before the kubelet starts.
 func (k *kubelet) apiclient(command []string) {
 	line := strings.Join(command, " ")
+	binds := slices.Contains(command, ephemeralStorage) && slices.Contains(command, "bind")
 	// With no --dirs, bind takes every directory that it supports.
-	if slices.Contains(command, ephemeralStorage) && slices.Contains(command, "bind") &&
-		(!strings.Contains(line, "--dirs") || strings.Contains(line, kubeletDirectory) || !known(line)) {
+	mayTakeKubelet := !strings.Contains(line, "--dirs") || strings.Contains(line, kubeletDirectory) || !known(line)
+	if binds && mayTakeKubelet {
 		k.useLocalDisks(unknown)
 	}
 	if !slices.Contains(command, "set") {

@@ -40,7 +40,8 @@ func (b *budget) fail(err error) {
 }
 
 func (b *budget) spend(work int) bool {
-	if b.work += work; b.work > maxWork {
+	b.work += work
+	if b.work > maxWork {
 		b.fail(errTooComplex)
 	}
 	return b.err == nil
@@ -48,7 +49,8 @@ func (b *budget) spend(work int) bool {
 
 // descend enters a nested construct. The caller defers ascend, whatever the answer.
 func (b *budget) descend() bool {
-	if b.depth++; b.depth > maxDepth {
+	b.depth++
+	if b.depth > maxDepth {
 		b.fail(errTooComplex)
 	}
 	return b.spend(itemCost)
@@ -56,8 +58,8 @@ func (b *budget) descend() bool {
 
 func (b *budget) ascend() { b.depth-- }
 
-// affordTree pays in advance for the syntax tree of text, since no parser can be stopped by its
-// use of memory.
+// affordTree charges the budget for the syntax tree of text before it is parsed, since the parsers
+// have no memory limit of their own.
 func (b *budget) affordTree(text string) bool {
 	tokens := 0
 	for line := range strings.Lines(text) {

@@ -103,7 +103,7 @@ func (s *shell) builtin(t *trial, words []string) outcome {
 		t.set(unmodelled, enabled)
 		return s.unseenCode(t, words)
 	default:
-		if isDeclaration(name) || name == "hash" && !hasOnlyOptions(args, "r") {
+		if isDeclaration(name) || (name == "hash" && !hasOnlyOptions(args, "r")) {
 			t.set(unmodelled, enabled)
 		}
 		if !known(name) && !strings.Contains(name, "/") {
@@ -111,11 +111,11 @@ func (s *shell) builtin(t *trial, words []string) outcome {
 		}
 		return s.program(t, words)
 	}
-	return s.routine(t.world)
+	return s.assumeSuccess(t.world)
 }
 
-// routine is the outcome of a step that is taken to succeed, unless the script asks whether it did.
-func (s *shell) routine(w world) outcome {
+// assumeSuccess is the outcome of a step that is taken to succeed, unless the script asks whether it did.
+func (s *shell) assumeSuccess(w world) outcome {
 	if s.tested {
 		return either(w)
 	}
@@ -159,27 +159,6 @@ func exitStatus(args []string) truth {
 	return truthOf(status%256 == 0)
 }
 
-// operands drops the options.
-func operands(args []string) []string {
-	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return len(arg) > 1 && arg[0] == '-' })
-}
-
-// optionLetters gives the options among args, run together and without their first dash.
-func optionLetters(args []string) string {
-	var letters strings.Builder
-	for _, arg := range args {
-		if option, ok := strings.CutPrefix(arg, "-"); ok {
-			letters.WriteString(option)
-		}
-	}
-	return letters.String()
-}
-
-// hasOnlyOptions tells whether every option among args is one of the letters.
-func hasOnlyOptions(args []string, letters string) bool {
-	return strings.Trim(optionLetters(args), letters) == ""
-}
-
 var (
 	followedOptions = map[string]slot{
 		"a": allexport, "allexport": allexport, "e": errexit, "errexit": errexit, "u": nounset, "nounset": nounset,
@@ -200,7 +179,7 @@ func (s *shell) setOptions(t *trial, args []string) {
 			t.set(arguments, list(args[1:]))
 			return
 		}
-		if strings.IndexAny(arg, "-+") != 0 {
+		if !isOption(arg) {
 			t.set(arguments, list(args))
 			return
 		}
@@ -270,7 +249,7 @@ func shift(t *trial, args []string) outcome {
 
 func (s *shell) changeDirectory(t *trial, name string, args []string) {
 	directory := unknown
-	if name != "popd" && len(args) == 1 && strings.IndexAny(args[0], "-+") != 0 {
+	if name != "popd" && len(args) == 1 && !isOption(args[0]) {
 		directory = t.absolute(args[0])
 	}
 	if directory == unknown || name != "cd" {
@@ -288,11 +267,14 @@ func (s *shell) unset(t *trial, args []string) {
 	for _, name := range operands(args) {
 		old := t.get(variable(name))
 		// Unsetting a caller's local variable brings back the one that it hides.
-		mayUncover := s.frame != nil && s.frame.caller.hasLocal(name) || slices.Contains(s.temporary, variable(name))
+		isCallersLocal := s.frame != nil && s.frame.caller.hasLocal(name)
+		mayUncover := isCallersLocal || slices.Contains(s.temporary, variable(name))
+		// With no option, unset removes a function only if no variable has the name.
+		mayMeanFunction := options == "" && !old.isSet()
 		switch {
 		case !syntax.ValidName(name) && options != "f":
 			assign(t, name, unknownList)
-		case options == "f" || options == "" && !old.isSet() && t.get(functionSlot(name)).isSet():
+		case options == "f", mayMeanFunction && t.get(functionSlot(name)).isSet():
 			t.set(functionSlot(name), value{})
 		case old.readonly || mayUncover || !hasOnlyOptions(args, "v"):
 			t.set(unmodelled, enabled)

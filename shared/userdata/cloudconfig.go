@@ -87,7 +87,7 @@ func (b *boot) writeCloudFiles(w world) world {
 		target := fileSlot(path.Join("/", file.Path))
 		if !file.Append {
 			w = b.set(w, target, scalar(""))
-		} else if !launched(w, target) {
+		} else if !mayBeSet(w, target) {
 			w = b.set(w, target, scalar(imageContent(target.name)))
 		}
 		content := b.fileContent(file)

@@ -1,7 +1,6 @@
 package userdata
 
 import (
-	"cmp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -68,7 +67,8 @@ func isChain(expression syntax.TestExpr, operator syntax.BinTestOperator) bool {
 
 func (s *shell) binaryTest(t *trial, e *syntax.BinaryTest) truth {
 	if e.Op == syntax.AndTest || e.Op == syntax.OrTest {
-		left, right := s.testExpression(t, e.X), maybe
+		left := s.testExpression(t, e.X)
+		right := maybe
 		t.perhaps(func() { right = s.testExpression(t, e.Y) })
 		switch {
 		case e.Op == syntax.OrTest:
@@ -119,12 +119,13 @@ func testCommand(t *trial, name string, args []string) truth {
 }
 
 func testArguments(t *trial, args []string) truth {
+	isStringOperator := func(arg string) bool { return arg == "=" || arg == "==" || arg == "!=" }
 	switch {
 	case len(args) == 0:
 		return no
 	case len(args) == 1:
 		return notEmpty(args[0])
-	case len(args) == 3 && (args[0] != "!" || args[1] == "=" || args[1] == "==" || args[1] == "!="):
+	case len(args) == 3 && (args[0] != "!" || isStringOperator(args[1])):
 		return compare(args[0], args[1], args[2])
 	case len(args) <= 4 && args[0] == "!":
 		return testArguments(t, args[1:]).not()
@@ -164,15 +165,21 @@ func compare(left, operator, right string) truth {
 	if !leftOK || !rightOK {
 		return maybe
 	}
-	order := cmp.Compare(x, y)
-	holds, ok := map[string]bool{
-		"-eq": order == 0, "-lt": order < 0, "-gt": order > 0,
-		"-ne": order != 0, "-le": order <= 0, "-ge": order >= 0,
-	}[operator]
-	if !ok {
-		return maybe
+	switch operator {
+	case "-eq":
+		return truthOf(x == y)
+	case "-ne":
+		return truthOf(x != y)
+	case "-lt":
+		return truthOf(x < y)
+	case "-le":
+		return truthOf(x <= y)
+	case "-gt":
+		return truthOf(x > y)
+	case "-ge":
+		return truthOf(x >= y)
 	}
-	return truthOf(holds)
+	return maybe
 }
 
 func (s *shell) matches(t *trial, subject string, word *syntax.Word) truth {

@@ -49,10 +49,11 @@ func mayHoldKubelet(name string) bool {
 // that it names.
 func (s *shell) mayMoveKubelet(t *trial, program string, args, names []string) {
 	moves := slices.Contains(names, kubeletDirectory) && program != "rm"
-	if targets := operands(args); (program == "mount" || program == "ln") && len(targets) > 0 {
+	targets := operands(args)
+	if (program == "mount" || program == "ln") && len(targets) > 0 {
 		moves = moves || mayHoldKubelet(t.absolute(targets[len(targets)-1]))
 		for _, name := range names {
-			moves = moves || known(name) && mayHoldKubelet(name)
+			moves = moves || (known(name) && mayHoldKubelet(name))
 		}
 	}
 	s.movesKubelet = s.movesKubelet || moves

@@ -74,11 +74,15 @@ func (b *boot) allowConfigEdits(k *kubelet) {
 			continue
 		}
 		setsAnything := unknownLine.MatchString(e.text)
-		if setsAnything || strings.Contains(e.text, "registerWithTaints") || !e.keepsRest && len(k.taints) > 0 {
+		mayChange := func(field string, isSet bool) bool {
+			mayBeDropped := isSet && !e.keepsRest
+			return setsAnything || strings.Contains(e.text, field) || mayBeDropped
+		}
+		if mayChange("registerWithTaints", len(k.taints) > 0) {
 			k.forgetTaints()
 		}
 		for s, name := range settingNames {
-			if setsAnything || strings.Contains(e.text, name.field) || !e.keepsRest && k.settings[s] != "" {
+			if mayChange(name.field, k.settings[s] != "") {
 				k.settings[s] = unknown
 			}
 		}
@@ -104,19 +108,27 @@ func (b *boot) allowFlagEdits(k *kubelet) {
 // A search for one named flag, or for the end of the line, cannot reach into another flag.
 var narrowSearch = regexp.MustCompile(`^(?:(--[a-z-]+=)(?:[\w/-]|\[0-9\][*+]?)*|"?\$)$`)
 
+// mayChangeOtherFlags tells whether a sed command on the kubelet's flags may change more than it names.
+func mayChangeOtherFlags(c sedCommand) bool {
+	if c.verb != 's' {
+		return true
+	}
+	match := narrowSearch.FindStringSubmatch(c.search.compiled.String())
+	if match == nil {
+		return true
+	}
+	flag := match[1]
+	appendsUnknown := flag == "" && !known(c.text)
+	return appendsUnknown || mentions(flag, "labels", "taints")
+}
+
 // sedEdit describes a sed script that is run on a file with a role.
 func sedEdit(role fileRole, script string, commands []sedCommand) edit {
 	e := edit{role: role, text: script, keepsRest: role == unitFile}
 	if role != flagsFile {
 		return e
 	}
-	e.keepsRest = !slices.ContainsFunc(commands, func(c sedCommand) bool {
-		if c.verb != 's' {
-			return true
-		}
-		match := narrowSearch.FindStringSubmatch(c.search.compiled.String())
-		return match == nil || mentions(match[1], "labels", "taints") || !known(c.text) && match[1] == ""
-	})
+	e.keepsRest = !slices.ContainsFunc(commands, mayChangeOtherFlags)
 	e.text = ""
 	for _, c := range commands {
 		if c.verb == 's' {

@@ -11,10 +11,11 @@ var (
 
 // eksctlSetting gives a line of eksctl's environment file, whose values have no quotes.
 func (b *boot) eksctlSetting(t *trial, name string) string {
-	environment, setting := t.get(eksctlEnvironment), ""
+	environment := t.get(eksctlEnvironment)
 	if !b.spend(environment.size() * scanCost) {
 		return unknown
 	}
+	setting := ""
 	for line := range strings.Lines(environment.text()) {
 		if text, ok := strings.CutPrefix(strings.TrimSpace(line), name+"="); ok || whollyUnknown(line) {
 			setting = text

@@ -28,7 +28,8 @@ func (b *budget) applyFlags(k *kubelet, flags string) {
 	var flagged [settingCount]bool
 	reserve := func(s setting, items, prefix string) {
 		if !flagged[s] {
-			k.settings[s], flagged[s] = "0", true
+			k.settings[s] = "0"
+			flagged[s] = true
 		}
 		for item := range strings.SplitSeq(items, ",") {
 			if amount, ok := strings.CutPrefix(strings.TrimSpace(item), prefix); ok {
@@ -41,14 +42,18 @@ func (b *budget) applyFlags(k *kubelet, flags string) {
 	for i := 0; i < len(words); i++ {
 		name, value, joined := strings.Cut(words[i], "=")
 		name = strings.ReplaceAll(name, "_", "-")
-		if !joined && i+1 < len(words) && slices.Contains(valueFlags, name) && !strings.HasPrefix(words[i+1], "-") {
+		valueFollows := i+1 < len(words) && !strings.HasPrefix(words[i+1], "-")
+		if !joined && valueFollows && slices.Contains(valueFlags, name) {
 			i++
 			value = words[i]
 		}
 		// Each unknown stretch may concern every key so far.
 		stretches := strings.Count(name+value, unknown)
-		if stretches > 0 && !b.spend(stretches*scanCost*(k.size()+strings.Count(value, ",")*itemCost)) {
-			return
+		if stretches > 0 {
+			keysCost := k.size() + strings.Count(value, ",")*itemCost
+			if !b.spend(stretches * scanCost * keysCost) {
+				return
+			}
 		}
 		switch name {
 		case "--node-labels":
@@ -68,7 +73,8 @@ func (b *budget) applyFlags(k *kubelet, flags string) {
 				k.settings[diskStrategy] = unknown
 			}
 		}
-		if !known(name) || name != "--node-labels" && openEnded.MatchString(value) {
+		mayAddFlags := name != "--node-labels" && openEnded.MatchString(value) // applyLabels checks its own
+		if !known(name) || mayAddFlags {
 			k.forgetAll()
 		}
 	}
@@ -96,20 +102,22 @@ func (k *kubelet) applyTaints(items string) {
 
 // splitFlags splits as systemd does for the kubelet's unit: quotes group words and are removed.
 func splitFlags(flags string) []string {
+	const dropped, separator = -1, 0
 	var quote rune
-	words := strings.FieldsFunc(strings.Map(func(c rune) rune {
+	unquote := func(c rune) rune {
 		switch {
 		case quote == 0 && (c == '"' || c == '\''):
 			quote = c
-			return -1
+			return dropped
 		case quote != 0 && c == quote:
 			quote = 0
-			return -1
+			return dropped
 		case quote == 0 && unicode.IsSpace(c):
-			return 0
+			return separator
 		}
 		return c
-	}, flags), func(c rune) bool { return c == 0 })
+	}
+	words := strings.FieldsFunc(strings.Map(unquote, flags), func(c rune) bool { return c == separator })
 	// What the kubelet gets after a quote that is never closed depends on systemd's version.
 	if quote != 0 && len(words) > 0 {
 		words[len(words)-1] = unknown
@@ -126,7 +134,8 @@ func (b *budget) mentionedFlags(text string) string {
 	if !b.spend(len(text) * regexpCost) {
 		return ""
 	}
-	return strings.NewReplacer(`"`, "", "'", "").Replace(strings.Join(flagMention.FindAllString(text, -1), " "))
+	flags := strings.Join(flagMention.FindAllString(text, -1), " ")
+	return strings.NewReplacer(`"`, "", "'", "").Replace(flags)
 }
 
 // allowFlags allows for flags that may or may not be added to the kubelet's.

@@ -45,7 +45,8 @@ func newKubelet() *kubelet {
 
 func (k *kubelet) clone() *kubelet {
 	other := *k
-	other.labels, other.taints = maps.Clone(k.labels), maps.Clone(k.taints)
+	other.labels = maps.Clone(k.labels)
+	other.taints = maps.Clone(k.taints)
 	return &other
 }
 
@@ -63,7 +64,8 @@ func (k *kubelet) size() int {
 
 // label sets a label. One whose key is not known may replace any that it could equal.
 func (k *kubelet) label(key, value string) {
-	key, value = mask(substitution, key), mask(substitution, value)
+	key = mask(substitution, key)
+	value = mask(substitution, value)
 	if known(key) {
 		if key != "" {
 			k.labels[key] = value
@@ -83,7 +85,9 @@ func (k *kubelet) label(key, value string) {
 }
 
 func (k *kubelet) taint(key, value, effect string) {
-	key, value, effect = mask(substitution, key), mask(substitution, value), mask(substitution, effect)
+	key = mask(substitution, key)
+	value = mask(substitution, value)
+	effect = mask(substitution, effect)
 	if !known(key) {
 		key, value, effect = AnyKey, unknown, unknown
 	}
@@ -190,10 +194,11 @@ func (k *kubelet) reserved() Reserved {
 		kubeReserved: &reserved.Kube, systemReserved: &reserved.System, evictionHard: &reserved.Eviction,
 	}
 	for s, field := range fields {
-		switch text := k.settings[s]; {
-		case text == "" || quantity.MatchString(text) || s == evictionHard && percentage.MatchString(text):
+		text := k.settings[s]
+		isShare := s == evictionHard && percentage.MatchString(text)
+		if text == "" || quantity.MatchString(text) || isShare {
 			*field = text
-		default:
+		} else {
 			reserved.Unknown = true
 		}
 	}

@@ -18,7 +18,8 @@ func (b *budget) repeat(w world, round func(world) (again, done world)) world {
 	changing := map[slot]bool{}
 	for rounds := 0; ; rounds++ {
 		again, done := round(w)
-		if ended = b.join(ended, done); !again.reached() {
+		ended = b.join(ended, done)
+		if !again.reached() {
 			return ended
 		}
 		if !ended.reached() && rounds < maxCertainRounds {
@@ -39,7 +40,8 @@ func (b *budget) widen(before, after world, changing map[slot]bool) (w world, gr
 	for _, part := range []*table{w.process, w.machine} {
 		for s, options := range part.slots {
 			old := before.options(s)
-			if b.spend(itemCost); sameOptions(old, options) {
+			b.spend(itemCost)
+			if sameOptions(old, options) {
 				continue
 			}
 			isNew := func(v value) bool {
@@ -93,21 +95,14 @@ func (s *shell) forClause(t *trial, c *syntax.ForClause) outcome {
 	if c.Select || !knownCount(items) {
 		return either(s.anyRounds(t.world, c.Do, start(unknown)))
 	}
-	w, ended := t.world, world{}
+	w := t.world
+	var ended world
 	for _, item := range items {
 		var broke world
 		w, broke = s.round(s.apply(w, start(item)), c.Do)
 		ended = s.join(ended, broke)
 	}
 	return either(s.join(ended, w))
-}
-
-// apply makes a change for every combination of the values that it reads.
-func (b *budget) apply(w world, change func(*trial)) world {
-	return b.each(w, func(t *trial) outcome {
-		change(t)
-		return outcome{ok: t.world}
-	}).ok
 }
 
 // anyRounds runs a body an unknown number of times, which may be none.

@@ -7,7 +7,7 @@ import (
 	"mvdan.cc/sh/v3/pattern"
 )
 
-// matcher is a regular expression from the user data. Every use of it is paid for in advance.
+// matcher is a regular expression from the user data. Each use is charged to the budget before it runs.
 type matcher struct {
 	compiled *regexp.Regexp
 	byteCost int // at worst, each instruction runs for each byte and copies the groups
@@ -72,7 +72,8 @@ func (b *budget) replaceMatches(m *matcher, text, template string, all bool) str
 		if !b.spend(itemCost + len(template)*(1+match[1]-match[0])) {
 			return unknown
 		}
-		out = m.compiled.ExpandString(append(out, text[end:match[0]]...), template, text, match)
+		out = append(out, text[end:match[0]]...)
+		out = m.compiled.ExpandString(out, template, text, match)
 		end = match[1]
 	}
 	return string(out) + text[end:]

@@ -137,7 +137,8 @@ func TestSystems(t *testing.T) {
 		{BottlerocketSystem, nodeConfigWith(labelSpec), ""},
 	} {
 		node, err := ParseFor([]byte(c.data), c.system)
-		if got := summary(node); err != nil || got != c.want || node.IgnoredBootstrap && node.MaxPodsUnknown {
+		ignoredYetUnknown := node.IgnoredBootstrap && node.MaxPodsUnknown
+		if got := summary(node); err != nil || got != c.want || ignoredYetUnknown {
 			t.Errorf("%s: got %q, %+v, %v; want %q, for\n%s", c.system, got, node, err, c.want, c.data)
 		}
 	}

@@ -96,7 +96,8 @@ func (b *boot) applyNodeConfigs(k *kubelet, sources []string) {
 		}
 		source = mask(templateVariable, source)
 		if whollyUnknown(source) {
-			flags, strategy = append(flags, unknown), unknown
+			flags = append(flags, unknown)
+			strategy = unknown
 			continue
 		}
 		configs, err := decodeYAML[nodeConfig](&b.budget, "NodeConfig", source)

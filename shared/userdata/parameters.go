@@ -1,7 +1,6 @@
 package userdata
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +35,8 @@ func (s *shell) parameter(t *trial, p *syntax.ParamExp, kind pieceKind) []piece 
 		// It may be a template's variable, or come from the environment.
 		v = scalar(unknown)
 	}
-	transforms := p.Length || p.Slice != nil || p.Repl != nil || p.Exp != nil && fallbackOperator(p) == ""
+	trimsOrChangesCase := p.Exp != nil && fallbackOperator(p) == ""
+	transforms := p.Length || p.Slice != nil || p.Repl != nil || trimsOrChangesCase
 	switch {
 	case isList && p.Length && knownCount(v.elements()):
 		return []piece{{strconv.Itoa(len(v.words)), kind}}
@@ -65,8 +65,9 @@ func (s *shell) subscript(t *trial, p *syntax.ParamExp) string {
 // element gives one element of an array. A plain variable is an array of one.
 func element(v value, index string) value {
 	i, ok := naturalNumber(index)
+	isWholeValue := ok && i == 0 && !v.array
 	switch {
-	case !v.isSet() || ok && i == 0 && !v.array:
+	case !v.isSet() || isWholeValue:
 		return v
 	case !ok || !knownCount(v.elements()[:min(i+1, len(v.words))]):
 		return scalar(unknown)
@@ -121,7 +122,7 @@ func (s *shell) fallback(t *trial, p *syntax.ParamExp, v value, kind pieceKind) 
 		present = maybe
 	}
 	switch {
-	case operator == "" || operator != "+" && present == yes:
+	case operator == "", operator != "+" && present == yes:
 		return nil, false
 	case operator == "+" && present == no && v.array:
 		return nil, true
@@ -164,7 +165,8 @@ func (s *shell) fallbackWord(t *trial, word *syntax.Word, kind pieceKind) []piec
 	for _, part := range word.Parts {
 		lit, isLit := part.(*syntax.Lit)
 		_, isQuoted := part.(*syntax.SglQuoted)
-		if kind == quotedPiece && (isQuoted || isLit && strings.ContainsAny(lit.Value, `\'`)) {
+		hasEscapes := isLit && strings.ContainsAny(lit.Value, `\'`)
+		if kind == quotedPiece && (isQuoted || hasEscapes) {
 			return []piece{{unknown, kind}}
 		}
 	}
@@ -198,7 +200,8 @@ func (s *shell) transform(t *trial, p *syntax.ParamExp, text string) string {
 }
 
 func (s *shell) slice(t *trial, slice *syntax.Slice, text string) string {
-	offset, length, offsetOK, lengthOK := 0, len(text), true, true
+	offset, offsetOK := 0, true
+	length, lengthOK := len(text), true
 	if slice.Offset != nil {
 		offset, offsetOK = naturalNumber(s.arithmetic(t, slice.Offset))
 	}
@@ -225,7 +228,13 @@ func (s *shell) replacePattern(t *trial, r *syntax.Replace, text string) string 
 }
 
 func (s *shell) trimOrChangeCase(operator, glob, text string) string {
-	changeCase := map[byte]func(string) string{'^': strings.ToUpper, ',': strings.ToLower}[operator[0]]
+	var changeCase func(string) string
+	switch operator[0] {
+	case '^':
+		changeCase = strings.ToUpper
+	case ',':
+		changeCase = strings.ToLower
+	}
 	if changeCase != nil && glob == "" {
 		glob = "?"
 	}
@@ -257,58 +266,4 @@ func (s *shell) trimOrChangeCase(operator, glob, text string) string {
 		}
 	}
 	return text
-}
-
-var (
-	identifier         = regexp.MustCompile(`[A-Za-z_]\w*`)
-	assignmentOperator = regexp.MustCompile(`\+\+|--|(<<|>>|^|[^=!<>])=($|[^=])`)
-)
-
-// arithmetic computes nothing: it gives the text of a lone operand, and otherwise unknown. If the
-// expression assigns, every variable that it names becomes unknown.
-func (s *shell) arithmetic(t *trial, expression syntax.Node) string {
-	var terms []string
-	syntax.Walk(expression, func(node syntax.Node) bool {
-		switch n := node.(type) {
-		case *syntax.UnaryArithm:
-			terms = append(terms, n.Op.String())
-		case *syntax.BinaryArithm:
-			terms = append(terms, n.Op.String())
-		case *syntax.Word:
-			if p, ok := n.Parts[0].(*syntax.ParamExp); ok && p.Param != nil && !p.Dollar.IsValid() {
-				terms = append(terms, p.Param.Value) // the a of a[i]
-			}
-			terms = append(terms, s.literal(t, n))
-			return false
-		}
-		return s.spend(itemCost)
-	})
-	s.forgetAssigned(t, strings.Join(terms, " "))
-	if len(terms) == 1 {
-		return terms[0]
-	}
-	return unknown
-}
-
-func (s *shell) forgetAssigned(t *trial, expression string) {
-	if !s.spend(len(expression) * regexpCost) {
-		return
-	}
-	// The value of a variable is an expression too.
-	for _, name := range identifier.FindAllString(expression, -1) {
-		for _, v := range t.world.options(variable(name)) {
-			if s.spend(v.size()*regexpCost) && assignmentOperator.MatchString(v.text()) {
-				t.set(unmodelled, enabled)
-			}
-		}
-	}
-	if !assignmentOperator.MatchString(expression) {
-		return
-	}
-	if !known(expression) {
-		assign(t, unknown, scalar(unknown))
-	}
-	for _, name := range identifier.FindAllString(expression, -1) {
-		assign(t, name, unknownFor(t.world.options(variable(name))))
-	}
 }

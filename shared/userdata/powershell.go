@@ -65,7 +65,8 @@ func (p *powerShell) statement(w world, s psStatement) world {
 		p.functions[strings.ToLower(s[1].text)] = s[2:]
 		return w
 	case s[0].is("exit", "throw"):
-		if s[0].is("throw") || len(s) > 1 && !s[1].is("0") {
+		hasFailureStatus := len(s) > 1 && !s[1].is("0")
+		if s[0].is("throw") || hasFailureStatus {
 			w = p.abandon(w)
 		}
 		p.exited = p.join(p.exited, w)
@@ -159,7 +160,8 @@ func (p *powerShell) forget(w world, tokens []psToken) world {
 
 // isAssignable accepts a variable, with or without a type before it.
 func isAssignable(target []psToken) bool {
-	return target[0].kind == psVariable || len(target) > 1 && strings.HasPrefix(target[0].text, "[")
+	hasType := len(target) > 1 && strings.HasPrefix(target[0].text, "[")
+	return target[0].kind == psVariable || hasType
 }
 
 // A table keeps only the entry that matters when it is splatted.
@@ -285,12 +287,14 @@ func (p *powerShell) operand(t *trial, token psToken) value {
 func (p *powerShell) argument(t *trial, tokens []psToken) string {
 	var text strings.Builder
 	for i, token := range tokens {
+		followsValue := i > 0 && tokens[i-1].kind != psWord
+		isMemberOrIndex := token.kind == psWord && strings.IndexAny(token.text, ".[") == 0
 		switch {
 		case i > 0 && !token.joined:
 			return text.String()
 		case !p.spend(itemCost + len(token.text)):
 			return unknown
-		case i > 0 && tokens[i-1].kind != psWord && token.kind == psWord && strings.IndexAny(token.text, ".[") == 0:
+		case followsValue && isMemberOrIndex:
 			return unknown
 		case token.kind == psWord:
 			text.WriteString(token.text)
@@ -331,11 +335,13 @@ func (p *powerShell) call(t *trial, name string, definition psStatement) {
 		return
 	}
 	outer := p.returned
-	p.running, p.returned = append(p.running, name), world{}
+	p.running = append(p.running, name)
+	p.returned = world{}
 	last := len(definition) - 1
 	after := p.block(p.forget(t.world, definition[:last]), definition[last].body)
 	after = p.join(after, p.returned)
-	p.running, p.returned = p.running[:len(p.running)-1], outer
+	p.running = p.running[:len(p.running)-1]
+	p.returned = outer
 	if after.reached() {
 		after.process = p.joinTables(t.world.process, after.process)
 	}
@@ -362,12 +368,14 @@ func (p *powerShell) launch(t *trial, s psStatement) {
 			}
 		case strings.HasPrefix(word, "@"):
 			if entry := t.get(tableEntry(word[1:])); entry.isSet() {
-				flags, isBootstrap = entry.text(), true
+				flags = entry.text()
+				isBootstrap = true
 			}
 		case word == "-eksclustername":
 			isBootstrap = true
 		case strings.HasPrefix(word, "-kubel") && strings.HasPrefix(fullParameter, word):
-			flags, isBootstrap = p.argument(t, s[i+1:]), true
+			flags = p.argument(t, s[i+1:])
+			isBootstrap = true
 		}
 	}
 	if isBootstrap {

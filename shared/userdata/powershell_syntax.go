@@ -73,12 +73,14 @@ func (p *psParser) statements(closer byte) []psStatement {
 	var current psStatement
 	end := func() {
 		if len(current) > 0 {
-			all, current = append(all, current), nil
+			all = append(all, current)
+			current = nil
 		}
 	}
 	for p.budget.spend(stepCost) {
 		blank := len(psBlank.FindString(p.rest()))
-		if p.position += blank; p.rest() == "" {
+		p.position += blank
+		if p.rest() == "" {
 			if closer != 0 {
 				p.fail("a bracket is not closed")
 			}
@@ -106,7 +108,8 @@ func (p *psParser) statements(closer byte) []psStatement {
 			// A block or a further clause may begin on the next line.
 			continues := token.kind == psBlock || token.is("else", "elseif", "catch", "finally")
 			if len(current) == 0 && len(all) > 0 && continues {
-				all, current = all[:len(all)-1], all[len(all)-1]
+				current = all[len(all)-1]
+				all = all[:len(all)-1]
 			}
 			current = append(current, token)
 		}
@@ -115,13 +118,26 @@ func (p *psParser) statements(closer byte) []psStatement {
 	return all
 }
 
+var psBrackets = []struct {
+	opener string
+	closer byte
+	kind   psKind
+}{
+	{"(", ')', psGroup},
+	{"$(", ')', psGroup},
+	{"@(", ')', psArray},
+	{"{", '}', psBlock},
+	{"@{", '}', psTable},
+}
+
+// startsExpansion tells whether text in double quotes starts with a variable or with $( ).
+func startsExpansion(text string) bool {
+	return strings.HasPrefix(text, "$(") || (strings.HasPrefix(text, "$") && psVariableName.MatchString(text))
+}
+
 func (p *psParser) token() psToken {
 	rest := p.rest()
-	for _, bracket := range []struct {
-		opener string
-		closer byte
-		kind   psKind
-	}{{"(", ')', psGroup}, {"$(", ')', psGroup}, {"@(", ')', psArray}, {"{", '}', psBlock}, {"@{", '}', psTable}} {
+	for _, bracket := range psBrackets {
 		if strings.HasPrefix(rest, bracket.opener) {
 			p.position += len(bracket.opener)
 			return psToken{kind: bracket.kind, body: p.statements(bracket.closer)}
@@ -170,7 +186,7 @@ func (p *psParser) quoted(closer string, expands bool) psToken {
 			p.position += 2
 		case expands && strings.HasPrefix(rest, "${") && !psVariableName.MatchString(rest):
 			p.fail("a variable's name is not closed")
-		case expands && rest[0] == '$' && (strings.HasPrefix(rest, "$(") || psVariableName.MatchString(rest)):
+		case expands && startsExpansion(rest):
 			flush()
 			token.parts = append(token.parts, p.token())
 		default:

@@ -59,10 +59,11 @@ func TestProbesAreExactOrUnknown(t *testing.T) {
 		}
 		node, parseErr := Parse([]byte(probe.Script))
 		exact, err := judge(node, probe.registration)
-		if parseErr != nil || err != nil || probe.Known && !exact {
+		if parseErr != nil || err != nil || (probe.Known && !exact) {
 			t.Errorf("%s: %q, %v, %v", probe.ID, summary(node), parseErr, err)
 		}
-		if rows++; exact {
+		rows++
+		if exact {
 			exactRows++
 		}
 	}

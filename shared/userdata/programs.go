@@ -38,7 +38,7 @@ func (s *shell) program(t *trial, words []string) outcome {
 	case slices.Contains([]string{"sudo", "env", "nice", "nohup", "setsid", "timeout"}, name):
 		return s.wrapped(t, name, words)
 	case s.fileTool(t, name, args):
-		return s.routine(t.world)
+		return s.assumeSuccess(t.world)
 	case slices.Contains(harmlessPrograms, name):
 	default:
 		s.foreignProgram(t, words)
@@ -78,9 +78,10 @@ var shellOption = regexp.MustCompile(`^-[eulvx]*[cos]?$`)
 func (s *shell) childShell(t *trial, words []string) outcome {
 	args := words[1:]
 	var options []string
-	for len(args) > 0 && strings.IndexAny(args[0], "-+") == 0 {
+	for len(args) > 0 && isOption(args[0]) {
 		option := args[0]
-		if args = args[1:]; option == "--" {
+		args = args[1:]
+		if option == "--" {
 			break
 		}
 		if !shellOption.MatchString(option) {
@@ -89,12 +90,13 @@ func (s *shell) childShell(t *trial, words []string) outcome {
 		}
 		options = append(options, option)
 		if strings.HasSuffix(option, "o") && len(args) > 0 {
-			options, args = append(options, args[0]), args[1:]
+			options = append(options, args[0])
+			args = args[1:]
 		}
 	}
 	letters := optionLetters(options)
 	for i, option := range options {
-		if option[:min(1, len(option))] == "-" {
+		if strings.HasPrefix(option, "-") {
 			options[i] = strings.TrimRight(option, "cs") + "x" // as set takes it
 		}
 	}
@@ -118,7 +120,8 @@ func (s *shell) wrapped(t *trial, wrapper string, words []string) outcome {
 	switch {
 	case len(args) == 0:
 	case wrapper == "sudo" && (args[0] == "-E" || args[0] == "--preserve-env"):
-		keepsEnvironment, args = true, args[1:]
+		keepsEnvironment = true
+		args = args[1:]
 	case wrapper == "timeout" && !strings.HasPrefix(args[0], "-"):
 		args = args[1:]
 	}
@@ -129,12 +132,13 @@ func (s *shell) wrapped(t *trial, wrapper string, words []string) outcome {
 		t.set(workingDirectory, directory)
 	}
 	takesSettings := wrapper == "sudo" || wrapper == "env"
-	for ; takesSettings && len(args) > 0 && strings.Contains(args[0], "=") && args[0][0] != '-'; args = args[1:] {
+	isSetting := func(arg string) bool { return strings.Contains(arg, "=") && !strings.HasPrefix(arg, "-") }
+	for ; takesSettings && len(args) > 0 && isSetting(args[0]); args = args[1:] {
 		name, text, _ := strings.Cut(args[0], "=")
 		declareOne(t, "-x", declaration{name: name, value: scalar(text)})
 	}
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
-		args = words[:0]
+		args = nil
 		s.foreignProgram(t, words)
 	}
 	return s.program(t, args).then(func(w world) world { return world{process, w.machine} })

@@ -38,7 +38,8 @@ func (s *shell) redirected(t *trial, statement *syntax.Stmt) outcome {
 			})
 		}
 	}
-	if len(statement.Redirs) > 0 && (s.tested || !s.isPart) && !result.failed.reached() {
+	failureMatters := s.tested || !s.isPart
+	if len(statement.Redirs) > 0 && failureMatters && !result.failed.reached() {
 		result.failed = result.ok // a file may fail to open
 	}
 	return result
@@ -66,15 +67,17 @@ func (s *shell) redirect(t *trial, r *syntax.Redirect, isLasting bool) {
 	}
 	isOutput := number == "" || number == "1"
 	isCopy := r.Op == syntax.DplOut && (descriptor.MatchString(target) || whollyUnknown(target))
-	if isLasting || !isOutput && isCopy {
+	if isLasting || (isCopy && !isOutput) {
 		// Other descriptors may now lead to where the output goes.
 		s.print(t, unknown)
 	}
-	switch op := r.Op.String(); {
+	op := r.Op.String()
+	writesFile := op == ">" || op == ">|" || op == ">>"
+	switch {
 	case isCopy && isOutput && target != "1":
 		s.output = nil
 	case isCopy:
-	case isOutput && !isLasting && (op == ">" || op == ">|" || op == ">>"):
+	case isOutput && !isLasting && writesFile:
 		s.output = s.open(t, target, op == ">>")
 	default:
 		s.stopFollowing(t, target)
@@ -108,7 +111,8 @@ func (s *shell) redirectedInput(t *trial, r *syntax.Redirect) string {
 		}
 		text := lit.Value
 		if r.Op == syntax.DashHdoc {
-			if text = leadingTabs.ReplaceAllString(text, "\n"); i == 0 {
+			text = leadingTabs.ReplaceAllString(text, "\n")
+			if i == 0 {
 				text = strings.TrimLeft(text, "\t")
 			}
 		}
@@ -123,10 +127,11 @@ func (s *shell) redirectedInput(t *trial, r *syntax.Redirect) string {
 // capture runs a subshell, and gives the slot that holds its output.
 func (s *shell) capture(w world, run func(child *shell) outcome) (after world, output slot) {
 	output = slot{pipeKind, strconv.Itoa(s.depth)}
-	return s.anyStatus(s.subshell(w, func(child *shell) outcome {
+	result := s.subshell(w, func(child *shell) outcome {
 		child.output = &output
 		return run(child)
-	})), output
+	})
+	return s.anyStatus(result), output
 }
 
 // pipe may always fail, since pipefail is not followed.

@@ -42,7 +42,8 @@ func thinComments(script string) string {
 	run := 0
 	for line := range strings.Lines(script) {
 		if text := strings.TrimSpace(line); isPlainComment(text) {
-			if run++; run > maxDepth {
+			run++
+			if run > maxDepth {
 				line = "\n"
 			}
 		} else if text != "" {
@@ -89,8 +90,10 @@ func (s *shell) execute(w world, script string, args []string, options ...string
 		return either(w)
 	}
 	ownOptions, isShell := interpreterOptions(script)
-	return either(s.anyStatus(s.subshell(w, func(child *shell) outcome {
-		child.frame, child.tested, child.isPart = nil, false, s.level == 0
+	result := s.subshell(w, func(child *shell) outcome {
+		child.frame = nil
+		child.tested = false
+		child.isPart = s.level == 0
 		return s.each(s.inherit(w), func(t *trial) outcome {
 			if !isShell {
 				child.foreignProgram(t, append([]string{"interpreter", withoutComments(script)}, args...))
@@ -102,7 +105,8 @@ func (s *shell) execute(w world, script string, args []string, options ...string
 			t.set(arguments, list(args))
 			return child.evaluate(t.world, script)
 		})
-	})))
+	})
+	return either(s.anyStatus(result))
 }
 
 func withoutComments(text string) string {
@@ -115,7 +119,10 @@ func (s *shell) evaluate(w world, script string) outcome {
 	input := s.input
 	s.input = unknown
 	s.level++
-	defer func() { s.input, s.level = input, s.level-1 }()
+	defer func() {
+		s.input = input
+		s.level--
+	}()
 	if statements, ok := s.parse(script); ok {
 		return s.list(w, statements)
 	}

@@ -93,7 +93,7 @@ func (s *shell) exitOnFailure(result outcome) outcome {
 // mayExit allows for a failure that ends the process. One that would end a whole part of the user
 // data before the kubelet starts is a failed boot, which we do not forecast.
 func (s *shell) mayExit(w world) {
-	if !s.isPart || launched(w, kubeletFlags) {
+	if !s.isPart || mayBeSet(w, kubeletFlags) {
 		s.exited = s.merge(s.exited, outcome{failed: s.abandon(w)})
 	}
 }

@@ -31,7 +31,7 @@ var (
 	windowsTag       = regexp.MustCompile(`(?i)<(powershell|script)>`)
 )
 
-// unpack takes the layers off data and files what is inside. The content type is that of the MIME
+// unpack takes the layers off data and stores what is inside. The content type is that of the MIME
 // part that holds data, and empty outside MIME.
 func (b *boot) unpack(data []byte, contentType string, level int) {
 	if level > maxLevels {
@@ -59,7 +59,7 @@ func (b *boot) unpack(data []byte, contentType string, level int) {
 		}
 		b.unpackMIME(strings.TrimLeft(text, " \t\r\n"), level)
 	default:
-		b.file(text, contentType)
+		b.addDocument(text, contentType)
 	}
 }
 
@@ -85,7 +85,8 @@ func (b *boot) gunzip(data []byte) []byte {
 		if err != nil {
 			b.fail(syntaxError("gzip", 0, "damaged or cut short"))
 		}
-		if b.unpacked += len(member); b.unpacked > maxBytes {
+		b.unpacked += len(member)
+		if b.unpacked > maxBytes {
 			b.fail(errTooLarge)
 		}
 		plain = append(plain, member...)
@@ -103,8 +104,8 @@ func decodeBase64(text string) ([]byte, bool) {
 	return data, err == nil
 }
 
-// file puts one document where the boot will find it.
-func (b *boot) file(text, contentType string) {
+// addDocument puts one document where the boot will find it.
+func (b *boot) addDocument(text, contentType string) {
 	start := strings.TrimLeft(text, " \t\n")
 	if start == "" {
 		return

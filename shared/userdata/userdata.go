@@ -9,6 +9,10 @@
 //   - A program changes only the files that its arguments or its input name.
 //   - A cd or a write to a file succeeds.
 //   - A boot that fails before the kubelet starts makes no node, and so needs no forecast.
+//
+// Four types do the work. A slot is one thing that a script can change, such as a variable or a
+// file. A world holds every value that each slot may have at one point of the boot. A trial runs one
+// command with a single value for each slot that it reads. The budget bounds the time and memory.
 package userdata
 
 import (

@@ -65,7 +65,9 @@ func assign(t *trial, target string, v value) {
 		t.set(unmodelled, enabled)
 	case old.opaque:
 		return
-	case isElement || old.array && !v.array && v.isSet():
+	case isElement:
+		v = unknownList
+	case old.array && !v.array && v.isSet(): // it replaces only the first element
 		v = unknownList
 	}
 	v.exported = old.exported || t.get(allexport).isSet()
@@ -105,11 +107,14 @@ type declaration struct {
 	appends bool
 }
 
+// impliedOptions are the options with which declare does the same as these commands.
+var impliedOptions = map[string]string{"export": "-gx", "readonly": "-gr"}
+
 // declare is export, local, readonly, declare and typeset. Like any command, it has all its
 // arguments expanded before it acts on the first.
 func (s *shell) declare(t *trial, c *syntax.DeclClause) outcome {
 	variant := c.Variant.Value
-	options := map[string]string{"export": "-gx", "readonly": "-gr"}[variant]
+	options := impliedOptions[variant]
 	var declarations []declaration
 	for _, a := range c.Args {
 		switch {
@@ -123,7 +128,7 @@ func (s *shell) declare(t *trial, c *syntax.DeclClause) outcome {
 		for _, field := range s.fields(t, a.Value) {
 			name, text, assigns := strings.Cut(field, "=")
 			switch {
-			case known(field) && strings.IndexAny(field, "-+") == 0:
+			case known(field) && isOption(field):
 				options += field
 			case !known(name):
 				assign(t, unknown, scalar(unknown))
@@ -137,7 +142,9 @@ func (s *shell) declare(t *trial, c *syntax.DeclClause) outcome {
 		}
 	}
 	function := s.frame.function()
-	if strings.Trim(options, "-aAfFgilprux") != "" || variant == "local" && function == nil || variant == "nameref" {
+	hasOtherOption := strings.Trim(options, "-aAfFgilprux") != ""
+	localOutsideFunction := variant == "local" && function == nil
+	if hasOtherOption || localOutsideFunction || variant == "nameref" {
 		t.set(unmodelled, enabled)
 	}
 	if len(declarations) == 0 || strings.ContainsAny(options, "fFp") {

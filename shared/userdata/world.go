@@ -2,11 +2,8 @@ package userdata
 
 import (
 	"maps"
-	"path"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // maxOptions is how many values a slot may have, and how many combinations of them one command
@@ -51,59 +48,6 @@ var (
 	nodeadmSources = slot{launchKind, "nodeadm"}
 	localDisks     = slot{launchKind, "disks"} // the strategy by which a script moved the kubelet's directory
 )
-
-// value is what a slot holds. The zero value is "not set".
-type value struct {
-	words     []string
-	array     bool
-	exported  bool
-	opaque    bool // it stays unknown whatever is written to it
-	cleared   bool // a variable that is certainly not set
-	readonly  bool
-	hidden    bool         // kept while a local variable has its name
-	abandoned bool         // a launch that a failure prevented
-	body      *syntax.Stmt // of a function
-}
-
-var (
-	enabled     = scalar("on")
-	unknownList = list([]string{unknownWords})
-	opaqueValue = value{words: []string{unknown}, opaque: true}
-)
-
-func scalar(text string) value  { return value{words: []string{text}} }
-func list(words []string) value { return value{words: words, array: true} }
-
-// elements gives the value as an array. An unknown value may be an array of any length.
-func (v value) elements() []string {
-	if !v.array && whollyUnknown(v.text()) {
-		return unknownList.words
-	}
-	return v.words
-}
-
-func (v value) isSet() bool { return v.array || len(v.words) > 0 }
-
-func (v value) text() string {
-	if len(v.words) == 0 {
-		return ""
-	}
-	return v.words[0]
-}
-
-func (v value) size() int {
-	size := 0
-	for _, word := range v.words {
-		size += len(word) + itemCost
-	}
-	return size
-}
-
-func (v value) equal(o value) bool {
-	return v.array == o.array && v.exported == o.exported && v.opaque == o.opaque &&
-		v.cleared == o.cleared && v.readonly == o.readonly && v.hidden == o.hidden &&
-		v.abandoned == o.abandoned && v.body == o.body && slices.Equal(v.words, o.words)
-}
 
 // table holds every value that each slot may have. It is never changed once built.
 type table struct{ slots map[slot][]value }
@@ -210,7 +154,8 @@ func (b *budget) appendText(w world, s slot, text string) world {
 		if !b.spend(v.size() + len(text)) {
 			return w
 		}
-		if repeats := text == unknown && strings.HasSuffix(v.text(), unknown); !v.opaque && !repeats {
+		repeatsUnknown := text == unknown && strings.HasSuffix(v.text(), unknown)
+		if !v.opaque && !repeatsUnknown {
 			v = scalar(v.text() + text)
 		}
 		options = append(options, v)
@@ -279,81 +224,4 @@ func (o outcome) then(change func(world) world) outcome {
 		return either(apply(o.ok))
 	}
 	return outcome{apply(o.ok), apply(o.failed)}
-}
-
-// trial is one attempt at a command, in which every slot that is read has a single value.
-type trial struct {
-	budget *budget
-	world  world
-	picks  []pick
-	used   int // how many of picks this attempt has reached
-	spread int // the number of combinations that those stand for
-
-	ranCommand bool // a command substitution ran, and so decides the status of an assignment
-}
-
-type pick struct{ index, of int }
-
-// each tries a command once for every combination of the values that it reads.
-func (b *budget) each(w world, try func(*trial) outcome) outcome {
-	var all outcome
-	var picks []pick
-	for w.reached() && b.spend(stepCost) {
-		t := &trial{budget: b, world: w, picks: picks, spread: 1}
-		all = b.merge(all, try(t))
-		picks = t.picks
-		for len(picks) > 0 && picks[len(picks)-1].index+1 == picks[len(picks)-1].of {
-			picks = picks[:len(picks)-1]
-		}
-		if len(picks) == 0 {
-			break
-		}
-		picks[len(picks)-1].index++
-	}
-	return all
-}
-
-func (t *trial) get(s slot) value {
-	options := t.world.options(s)
-	// Reading pays for one look at the value.
-	if len(options) == 1 && t.budget.spend(options[0].size()) {
-		return options[0]
-	}
-	if t.spread*len(options) > maxOptions || t.budget.err != nil {
-		return unknownFor(options)
-	}
-	if t.used == len(t.picks) {
-		t.picks = append(t.picks, pick{of: len(options)})
-	}
-	v := options[t.picks[t.used].index]
-	t.used++
-	t.spread *= len(options)
-	t.set(s, v)
-	return v
-}
-
-func (t *trial) set(s slot, v value) { t.world = t.budget.set(t.world, s, v) }
-
-// take gives the text in a slot, and empties the slot.
-func (t *trial) take(s slot) string {
-	text := t.get(s).text()
-	t.set(s, value{})
-	return text
-}
-
-// perhaps makes a change that may or may not happen.
-func (t *trial) perhaps(change func()) {
-	before := t.world
-	change()
-	t.world = t.budget.join(before, t.world)
-}
-
-func (t *trial) absolute(name string) string {
-	if !strings.HasPrefix(name, "/") && !strings.HasPrefix(name, unknown) {
-		name = t.get(workingDirectory).text() + "/" + name
-	}
-	if !t.budget.spend(itemCost+len(name)*scanCost) || !known(name) && strings.Contains(name, "..") {
-		return unknown
-	}
-	return path.Clean(name)
 }
