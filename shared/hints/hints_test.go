@@ -6,7 +6,7 @@ import (
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/fleet"
 	"nodemeta/shared/glob"
-	"nodemeta/shared/hints" //nolint:staticcheck // This is the test of the deprecated package.
+	"nodemeta/shared/hints"
 	"nodemeta/shared/userdata"
 )
 
