@@ -32,17 +32,9 @@ func generated(t *testing.T, page, name, want string) {
 func ruleTable(reporters rules.Reporter) string {
 	table := "| Rule | From | Severity | Finds |\n|---|---|---|---|\n"
 	for _, rule := range rules.From(reporters) {
-		severity := string(rule.Severity)
-		if rule.Exception != "" {
-			severity += "; " + rule.Exception
-		}
-		table += fmt.Sprintf(
-			"| `%s` | %s | %s | %s |\n",
-			rule.Name,
-			strings.Join(rule.From.Names(), ", "),
-			severity,
-			rule.Summary,
-		)
+		link := fmt.Sprintf("[`%s`](rules.md#%s)", rule.Name, rule.Name)
+		from := strings.Join(rule.From.Names(), ", ")
+		table += fmt.Sprintf("| %s | %s | %s | %s |\n", link, from, rule.Severities(), rule.Summary)
 	}
 	return table
 }
@@ -50,4 +42,21 @@ func ruleTable(reporters rules.Reporter) string {
 func TestRuleTables(t *testing.T) {
 	generated(t, "reference.md", "rules", ruleTable(^rules.Lint))
 	generated(t, "lint.md", "lint rules", ruleTable(rules.Lint))
+}
+
+func TestRuleEntries(t *testing.T) {
+	var terms string
+	for _, term := range rules.TermsIn(rules.All()...) {
+		terms += "- " + strings.Replace(term.Meaning, term.Word, "**"+term.Word+"**", 1) + "\n"
+	}
+	generated(t, "rules.md", "terms", terms)
+
+	var paragraphs []string
+	for _, rule := range rules.All() {
+		paragraphs = append(paragraphs, "## "+rule.Name, rule.Summary+".", rule.Reported())
+		for _, section := range rule.Sections() {
+			paragraphs = append(paragraphs, section.Markdown())
+		}
+	}
+	generated(t, "rules.md", "entries", strings.Join(paragraphs, "\n\n")+"\n")
 }

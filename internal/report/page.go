@@ -10,6 +10,7 @@ import (
 	"html/template"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"nodemeta/internal/audit"
@@ -44,6 +45,8 @@ func AuditPage(w io.Writer, r audit.Report) error {
 		"plain":   func(s string) string { return Indent(s, "") },
 		"fix":     splitFix,
 		"rule":    aboutRule,
+		"terms":   func(shown []rules.Rule) []rules.Term { return rules.TermsIn(shown...) },
+		"spans":   spansOf,
 		"cause":   func(kind judge.Kind) string { return causeTitles[kind] },
 		"fact":    factRowOf,
 		"regions": regionTitle,
@@ -66,13 +69,41 @@ func withoutIndentation(source string) string {
 	return regexp.MustCompile(`\s*\n\s*`).ReplaceAllString(source, "\n")
 }
 
-// aboutRule gives the sentences that the page shows about a rule.
-func aboutRule(name string) []string {
+// aboutRule finds the rule that a finding links to. It is nil for a name that has no entry.
+func aboutRule(name string) *rules.Rule {
 	rule, known := rules.Named(name)
 	if !known {
 		return nil
 	}
-	return []string{rule.Summary + "."}
+	return &rule
+}
+
+// Rules lists the rules that the page names. Each is explained once, and not in each of thousands of groups.
+func (p page) Rules() []rules.Rule {
+	named := map[string]bool{}
+	for _, f := range p.Report.Findings {
+		named[f.Rule] = true
+	}
+	for _, group := range p.Report.Groups {
+		for _, cause := range group.Causes {
+			named[cause.Rule] = true
+		}
+	}
+	return slices.DeleteFunc(rules.All(), func(rule rules.Rule) bool { return !named[rule.Name] })
+}
+
+// span is a part of a rule's text.
+type span struct {
+	Text   string
+	IsCode bool
+}
+
+// spansOf splits a rule's text at its backticks.
+func spansOf(text string) (spans []span) {
+	for i, part := range strings.Split(text, "`") {
+		spans = append(spans, span{Text: part, IsCode: i%2 == 1})
+	}
+	return spans
 }
 
 // pageFix is a fix as the page shows it.

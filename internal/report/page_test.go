@@ -67,3 +67,19 @@ func TestUsersTextStaysText(t *testing.T) {
 		t.Errorf("a control character reached the terminal:\n%q", &text)
 	}
 }
+
+func TestEachRuleThatThePageNamesIsExplainedOnce(t *testing.T) {
+	stale := finding.Finding{ID: "1", Rule: rules.HintStale.Name, Account: "1"}
+	group := audit.Group{Account: "1", Verdict: judge.Verdict{
+		Status: judge.Broken, Findings: []finding.Finding{stale},
+		Causes: []judge.Cause{{Kind: judge.CannotLaunch, Rule: rules.ImageMissing.Name}},
+	}}
+	page := pageOf(t, audit.Report{
+		Targets: []audit.Target{{Account: "1"}}, Groups: []audit.Group{group, group},
+		Findings: []finding.Finding{stale},
+	})
+	testbed.Equal(t, "entries", []string{`id="rule-hint-stale"`, `id="rule-image-missing"`},
+		regexp.MustCompile(`id="rule-[a-z-]+"`).FindAllString(page, -1))
+	testbed.Contains(t, page, `href="#rule-hint-stale"`, `href="#rule-image-missing"`,
+		rules.ImageMissing.Cause, rules.ImageMissing.Fix, "The taint <code>migrating</code> was removed")
+}

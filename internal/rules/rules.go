@@ -1,5 +1,6 @@
-// Package rules states each rule once: its name, its severity and its summary. Findings are made from these, and so
-// are the manual's tables and SARIF's rules. Names are a contract: users write them in tags and comments.
+// Package rules states each rule once: its name, its severity, and the text that explains it. Findings are made from
+// these. The manual, SARIF, the audit page and nodemeta explain all show the same text.
+// Names are a contract: users write them in tags and comments.
 package rules
 
 import (
@@ -39,7 +40,12 @@ type Rule struct {
 	Severity finding.Severity // the usual one
 	// Exception says when a finding has the other severity, as in "a warning for eksctl".
 	Exception string
-	Summary   string
+	Summary   string // one line, with no full stop
+
+	// These three are whole sentences, for a reader who has never seen nodemeta. Code stands between backticks.
+	Cause   string // what is wrong, and what it breaks
+	Example string // one case in which it happens
+	Fix     string // what to do in general; a finding has the fix for its own case
 }
 
 var defined []Rule
@@ -48,6 +54,9 @@ func define(rule Rule) Rule {
 	defined = append(defined, rule)
 	return rule
 }
+
+// All lists every rule, by name.
+func All() []Rule { return From(^Reporter(0)) }
 
 // From lists the rules that any of the reporters can give, by name.
 func From(reporters Reporter) []Rule {

@@ -29,6 +29,32 @@ type sarifRun struct {
 type sarifRule struct {
 	ID      string    `json:"id"`
 	Summary sarifText `json:"shortDescription"`
+	Cause   sarifText `json:"fullDescription"`
+	Help    sarifHelp `json:"help"`
+}
+
+// sarifHelp is what a code scanning tool shows beside a result. One that renders Markdown prefers it to the text.
+type sarifHelp struct {
+	Text     string `json:"text"`
+	Markdown string `json:"markdown"`
+}
+
+func sarifRuleOf(rule rules.Rule) sarifRule {
+	var text, markdown []string
+	for _, section := range rule.Sections() {
+		text = append(text, section.Title+": "+section.Text)
+		markdown = append(markdown, section.Markdown())
+	}
+	for _, term := range rules.TermsIn(rule) {
+		text = append(text, term.Meaning)
+		markdown = append(markdown, term.Meaning)
+	}
+	return sarifRule{
+		ID:      rule.Name,
+		Summary: sarifText{rule.Summary},
+		Cause:   sarifText{rule.Cause},
+		Help:    sarifHelp{Text: strings.Join(text, "\n\n"), Markdown: strings.Join(markdown, "\n\n")},
+	}
 }
 
 type sarifText struct {
@@ -86,7 +112,7 @@ func (r *Report) SARIF() SARIF {
 	run := sarifRun{Results: []sarifResult{}, Invocations: []sarifInvocation{{Successful: len(r.Failures) == 0}}}
 	run.Tool.Driver.Name = "nodemeta"
 	for _, rule := range rules.From(rules.Lint) {
-		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{rule.Name, sarifText{rule.Summary}})
+		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRuleOf(rule))
 	}
 	for _, failure := range r.Failures {
 		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications, notice("error", failure))
