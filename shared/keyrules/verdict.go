@@ -27,11 +27,12 @@ var accepted = Verdict{Outcome: Accepted}
 // Layer is the verdict of one layer on one use of a key.
 type Layer struct {
 	Name string `json:"layer"`
-	Use  string `json:"use"` // label, taint or tag
+	Use  string `json:"use"` // label, requirement, taint or tag
 	Verdict
 }
 
 // Judge gives every layer's verdict on a key, assuming a valid value that is not empty.
+// A NodePool's requirement is listed only where its verdict differs from the label's.
 func Judge(key string, karpenter Karpenter) []Layer {
 	layers := []Layer{
 		{"kubernetes", "label", accepted},
@@ -41,10 +42,14 @@ func Judge(key string, karpenter Karpenter) []Layer {
 		{"node-restriction", "label", Kubelet(key)},
 		{"karpenter", "label", karpenter.Label(key)},
 		{"auto-mode", "label", AutoMode(key)},
-		{"kubernetes", "taint", accepted},
-		{"eks", "taint", EKSTaint(key)},
-		{"karpenter", "taint", accepted},
 	}
+	if required := AutoModeRequirement(key); required != AutoMode(key) {
+		layers = append(layers, Layer{"auto-mode", "requirement", required})
+	}
+	layers = append(layers,
+		Layer{"kubernetes", "taint", accepted},
+		Layer{"eks", "taint", EKSTaint(key)},
+		Layer{"karpenter", "taint", accepted})
 	if err := KeySyntax(key); err != nil {
 		for i := range layers {
 			layers[i].Verdict = Verdict{Refused, err.Error()}
