@@ -19,19 +19,26 @@ import (
 // errFindings ends a command that did its whole job and found an error. It is exit code 1; any other error is 2.
 var errFindings = errors.New("error findings")
 
+// commands are in the order of the help, which groups them by what people came to do.
 type commands struct {
-	Why     whyCommand     `cmd:"" help:"Explain why a pod is still pending."`
-	Plan    planCommand    `cmd:"" help:"Show which Cluster Autoscaler hints would change."`
-	Apply   applyCommand   `cmd:"" help:"Write the hints now."`
-	Scan    scanCommand    `cmd:"" help:"Find launches that fail over instance metadata tags."`
-	Audit   auditCommand   `cmd:"" help:"Judge every node group in many accounts and regions."`
-	Lint    lintCommand    `cmd:"" help:"Find refused labels, taints and tags in files before they are deployed."`
-	Key     keyCommand     `cmd:"" help:"Show which layers refuse one label, taint or tag key."`
-	Replay  replayCommand  `cmd:"" help:"Show what the functions do with events."`
-	Doctor  doctorCommand  `cmd:"" help:"Check that a deployed stack can do its job."`
-	Remove  removeCommand  `cmd:"" help:"Take nodemeta's tags off groups."`
-	Demo    demoCommand    `cmd:"" help:"Replay a few events on the sample account."`
-	Version versionCommand `cmd:"" help:"Name this build."`
+	Why     whyCommand     `cmd:"" group:"Find out what is wrong:" help:"Explain why a pod is still pending."`
+	Audit   auditCommand   `cmd:"" group:"Find out what is wrong:" help:"Check every node group, in many accounts and regions."`
+	Scan    scanCommand    `cmd:"" group:"Find out what is wrong:" help:"Find launches that fail over instance metadata tags."`
+	Explain explainCommand `cmd:"" group:"Find out what is wrong:" help:"Give the cause, an example and the fix for a rule."`
+
+	Plan   planCommand   `cmd:"" group:"Make groups scale up from zero:" help:"Show which hints (tags for Cluster Autoscaler) would change."`
+	Apply  applyCommand  `cmd:"" group:"Make groups scale up from zero:" help:"Write the hints now."`
+	Remove removeCommand `cmd:"" group:"Make groups scale up from zero:" help:"Take nodemeta's tags off groups."`
+
+	Lint lintCommand `cmd:"" group:"Check before you deploy:" help:"Find labels, taints and tags in files that would be refused."`
+	Key  keyCommand  `cmd:"" group:"Check before you deploy:" help:"Show what would refuse one label, taint or tag key."`
+
+	Doctor doctorCommand `cmd:"" group:"Look after a deployed stack:" help:"Check that the stack can do its job."`
+	Replay replayCommand `cmd:"" group:"Look after a deployed stack:" help:"Show what the stack's functions do with events."`
+
+	Demo       demoCommand       `cmd:"" group:"Get started:" help:"See nodemeta at work on a sample account, with no AWS access."`
+	Completion completionCommand `cmd:"" group:"Get started:" help:"Print the tab completion script for bash, zsh or fish."`
+	Version    versionCommand    `cmd:"" group:"Get started:" help:"Print the version of this build."`
 }
 
 func main() { os.Exit(execute(os.Args[1:], report.NewTerminal())) }
@@ -50,12 +57,19 @@ func execute(args []string, t *report.Terminal) int {
 	case errors.Is(err, errFindings):
 		return 1
 	}
-	t.Note("nodemeta: %s", report.Indent(err.Error(), "  "))
+	t.Note("nodemeta: %s", report.Indent(messageFor(err), "  "))
 	return 2
 }
 
 const description = "Keeps the labels, taints and tags of EKS nodes right. " +
 	"Exits with 1 for an error finding, and with 2 if it could not do the whole job."
+
+func newParser(t *report.Terminal) *kong.Kong {
+	return kong.Must(&commands{},
+		kong.Name("nodemeta"), kong.Description(description), kong.Writers(t.Out, t.Err),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
+		kong.BindTo(context.Background(), (*context.Context)(nil)))
+}
 
 func parseAndRun(args []string, t *report.Terminal) error {
 	unsetEmptyVariables()
@@ -67,10 +81,10 @@ func parseAndRun(args []string, t *report.Terminal) error {
 	case args[0] == "--version":
 		args[0] = "version"
 	}
-	parser := kong.Must(&commands{},
-		kong.Name("nodemeta"), kong.Description(description), kong.Writers(t.Out, t.Err),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
-		kong.BindTo(context.Background(), (*context.Context)(nil)))
+	parser := newParser(t)
+	if asked, err := answerShell(parser); asked {
+		return err
+	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		return err

@@ -10,6 +10,14 @@ import (
 
 type versionCommand struct{}
 
+func (*versionCommand) Help() string {
+	return `Also names the Go release and the platform that it was built for.
+
+Examples:
+
+  nodemeta version`
+}
+
 // Run relies on Go's own stamp, which is the git tag, or else holds the commit's time and hash.
 func (*versionCommand) Run(t *report.Terminal) error {
 	version := "(unknown)"
