@@ -114,6 +114,7 @@ func (c *whyCommand) applyFlags() (flags []string) {
 	on("--copy-tags-at-launch", s.CopyTagsAtLaunch)
 	on("--adopt", s.Adopt)
 	value("--node-label-clusters", s.NodeLabelClusters...)
+	value("--learn-labels", s.LearnLabels...)
 	if !slices.Equal(s.NodeLabelKeys, glob.List{"*"}) {
 		value("--node-label-keys", s.NodeLabelKeys...)
 	}
