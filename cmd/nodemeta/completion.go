@@ -1,6 +1,8 @@
 package main
 
 import (
+	"io"
+
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
 	"github.com/willabides/kongplete"
@@ -39,8 +41,8 @@ complete --command nodemeta --arguments '(__nodemeta_complete)'
 }
 
 func (c *completionCommand) Run(t *report.Terminal) error {
-	t.Printf("%s", completionScripts[c.Shell])
-	return nil
+	_, err := io.WriteString(t.Out, completionScripts[c.Shell])
+	return err
 }
 
 // answerShell prints the completions, if a shell asked for them. Then no command may run.

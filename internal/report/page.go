@@ -81,10 +81,10 @@ func aboutRule(name string) *rules.Rule {
 // Rules lists the rules that the page names. Each is explained once, and not in each of thousands of groups.
 func (p page) Rules() []rules.Rule {
 	named := map[string]bool{}
-	for _, f := range p.Report.Findings {
+	for _, f := range p.Findings {
 		named[f.Rule] = true
 	}
-	for _, group := range p.Report.Groups {
+	for _, group := range p.Groups {
 		for _, cause := range group.Causes {
 			named[cause.Rule] = true
 		}
