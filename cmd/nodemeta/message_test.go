@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/aws/smithy-go"
@@ -87,9 +88,12 @@ func TestAFailedSignInIsOneLineThatSaysWhatToDo(t *testing.T) {
 			for _, name := range c.unset {
 				t.Setenv(name, "")
 			}
+			var all sync.WaitGroup // the SDK waits for seconds between its tries of an expired token
 			for _, command := range commandsThatSignIn {
-				wantOneLine(t, command, "nodemeta: "+c.problem+": ", c.advice)
+				test := func(t *testing.T) { wantOneLine(t, command, "nodemeta: "+c.problem+": ", c.advice) }
+				all.Go(func() { t.Run(command, test) })
 			}
+			all.Wait()
 		})
 	}
 }
