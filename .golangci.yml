@@ -42,7 +42,7 @@ linters:
           files:
             - "**/shared/{ledger,hints,declared,keyrules,imds,userdata,manifest,event}/*.go"
             - "**/internal/{blueprint,forecast,autoscaler,hintset,declaration,run}/*.go"
-            - "**/internal/{why,why/fit,audit/judge,terraform,eksmodule}/*.go"
+            - "**/internal/{obstacle,why,why/fit,audit/judge,terraform,eksmodule}/*.go"
             - "!$test"
           deny:
             - { pkg: github.com/aws/aws-sdk-go-v2, desc: a decision makes no call }
@@ -61,7 +61,7 @@ linters:
           files:
             - "**/shared/{ledger,hints,declared,keyrules,imds,userdata,manifest,event,cloud,queue,notify}/*.go"
             - "**/internal/{blueprint,forecast,autoscaler,hintset,declaration,run,inventory}/*.go"
-            - "**/internal/{why,why/fit,audit/judge,terraform,eksmodule}/*.go"
+            - "**/internal/{obstacle,why,why/fit,audit/judge,terraform,eksmodule}/*.go"
             - "!$test"
           deny:
             - { pkg: nodemeta/shared/propagate, desc: use cases are a layer above }

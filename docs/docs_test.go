@@ -62,7 +62,8 @@ func TestEveryParameterIsListedWithItsDefault(t *testing.T) {
 
 	for name, parameter := range template.Parameters {
 		row := "| `" + name + "` |"
-		if field, isSetting := reflect.TypeFor[settings.Settings]().FieldByName(name); isSetting && len(field.Index) == 1 {
+		field, exists := reflect.TypeFor[settings.Settings]().FieldByName(name)
+		if isWiring := len(field.Index) > 1; exists && !isWiring {
 			variable := field.Tag.Get("env")
 			flag := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(variable, "NODEMETA_"), "_", "-"))
 			row += fmt.Sprintf(" `%s` | `--%s` |", variable, flag)

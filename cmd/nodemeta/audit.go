@@ -51,7 +51,10 @@ func (c *auditCommand) Run(ctx context.Context, t *report.Terminal) error {
 	if err != nil {
 		return err
 	}
-	options := audit.Options{Settings: c.Settings, Concurrency: c.Concurrency, Now: time.Now(), Progress: t.Bar}
+	options := audit.Options{
+		Settings: c.Settings, ApplyFlags: settingFlags(c.Settings),
+		Concurrency: c.Concurrency, Now: time.Now(), Progress: t.Bar,
+	}
 	found := audit.Run(ctx, members, options)
 	found.Synthetic = c.Sandbox
 	if len(found.Groups) == 0 && !found.Incomplete && !slices.Contains(c.Settings.Clusters, "*") {

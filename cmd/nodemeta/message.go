@@ -48,8 +48,6 @@ func withAdvice(err error) string {
 		code = refusal.ErrorCode()
 	}
 	switch {
-	case strings.HasPrefix(message, "no usable AWS credentials"):
-		return strings.Join(strings.Fields(message), " ") // a credential process may have said several lines
 	case slices.Contains(expiredCodes, code):
 		return "the AWS credentials have expired: " + signInAgain
 	case slices.Contains(invalidCodes, code):
@@ -59,8 +57,6 @@ func withAdvice(err error) string {
 	case apierrors.IsUnauthorized(err), strings.Contains(message, "getting credentials: exec"): // client-go's words
 		return "cannot sign in to the cluster: renew your AWS credentials, or choose another context with --context (" +
 			message + ")"
-	case strings.HasPrefix(message, "the kubeconfig ") && strings.HasSuffix(message, " does not exist"):
-		return message + ": correct --kubeconfig, or leave it out to use the one that kubectl uses"
 	}
 	return message
 }

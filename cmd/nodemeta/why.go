@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"nodemeta/internal/autoscaler"
@@ -11,7 +10,6 @@ import (
 	"nodemeta/internal/place"
 	"nodemeta/internal/report"
 	"nodemeta/internal/why/ask"
-	"nodemeta/shared/glob"
 	"nodemeta/shared/sandbox"
 	"nodemeta/shared/settings"
 )
@@ -63,7 +61,7 @@ func (c *whyCommand) Run(ctx context.Context, t *report.Terminal) error {
 	result, err := ask.Why(ctx, source, open, ask.Options{
 		Name: strings.Join(c.Name, "/"), Namespace: c.Namespace, Cluster: c.Cluster,
 		AutoscalerVersion: c.AutoscalerVersion, NoDescribeNodegroup: c.NoDescribeNodegroup,
-		ApplyFlags: c.applyFlags(), Progress: t.Bar("Reading groups"),
+		ApplyFlags: c.applyFlags(), LearnFlags: c.learnFlags(), Progress: t.Bar("Reading groups"),
 	})
 	if err != nil {
 		return err
@@ -91,32 +89,19 @@ func (c *whyCommand) source(t *report.Terminal) kubectl.Source {
 }
 
 // applyFlags repeats the account and the settings, so that a command in an answer does what was judged.
-func (c *whyCommand) applyFlags() (flags []string) {
-	value := func(flag string, values ...string) {
-		if joined := strings.Join(values, ","); joined != "" {
-			flags = append(flags, flag, joined)
-		}
-	}
-	on := func(flag string, set bool) {
-		if set {
-			flags = append(flags, flag)
-		}
-	}
-	s := c.Settings
-	value("--stack", c.Stack)
-	value("--profile", c.Profile)
-	value("--region", c.Region...)
-	on("--sandbox", c.Sandbox)
-	value("--skip-labels", s.SkipLabels...)
-	value("--skip-taints", s.SkipTaints...)
-	value("--skip-resources", s.SkipResources...)
-	value("--copy-tags", s.CopyTags...)
-	on("--copy-tags-at-launch", s.CopyTagsAtLaunch)
-	on("--adopt", s.Adopt)
-	value("--node-label-clusters", s.NodeLabelClusters...)
-	value("--learn-labels", s.LearnLabels...)
-	if !slices.Equal(s.NodeLabelKeys, glob.List{"*"}) {
-		value("--node-label-keys", s.NodeLabelKeys...)
-	}
+func (c *whyCommand) applyFlags() []string {
+	var flags flagList
+	flags.value("--stack", c.Stack)
+	flags.value("--profile", c.Profile)
+	flags.value("--region", c.Region...)
+	flags.on("--sandbox", c.Sandbox)
+	return append(flags, settingFlags(c.Settings)...)
+}
+
+// learnFlags repeats the cluster, so that a command in an answer learns from the one that was asked.
+func (c *whyCommand) learnFlags() []string {
+	var flags flagList
+	flags.value("--kubeconfig", c.Kubeconfig)
+	flags.value("--context", c.Context)
 	return flags
 }

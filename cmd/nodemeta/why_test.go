@@ -6,7 +6,7 @@ import (
 	"nodemeta/internal/testbed"
 )
 
-// It goes through the parser's own flags, so a new setting fails here until applyFlags repeats it or it is listed.
+// It goes through the parser's own flags, so a new setting fails here until settingFlags repeats it or it is listed.
 func TestAFixRepeatsEverySettingThatDecidesWhatApplyWrites(t *testing.T) {
 	notRepeated := map[string]string{
 		"clusters":         "the answer names its one cluster",
@@ -35,4 +35,9 @@ func TestAFixRepeatsEverySettingThatDecidesWhatApplyWrites(t *testing.T) {
 	fix := parse(append([]string{"apply"}, asked.applyFlags()...)...).(*applyCommand)
 	testbed.Equal(t, "the fix's settings", asked.Settings, fix.Settings)
 	testbed.Equal(t, "a setting was given", true, fix.Settings.Adopt)
+}
+
+func TestALearningFixNamesTheClusterThatWasAsked(t *testing.T) {
+	asked := whyCommand{Kubeconfig: "file", Context: "other"}
+	testbed.Equal(t, "flags", []string{"--kubeconfig", "file", "--context", "other"}, asked.learnFlags())
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -66,8 +67,9 @@ func signIn(ctx context.Context, profile, region string) (Account, error) {
 		return Account{}, fmt.Errorf("load the AWS configuration: %w", err)
 	}
 	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+		said := strings.Join(strings.Fields(rootCause(err).Error()), " ") // a credential process may say several lines
 		return Account{}, fmt.Errorf("no usable AWS credentials: sign in, or choose a profile with --profile. "+
-			"--sandbox and --from need none.\n(the last source tried said: %w)", rootCause(err))
+			"--sandbox and --from need none. (the last source tried said: %s)", said)
 	}
 	if cfg.Region == "" {
 		return Account{}, ErrNoRegion

@@ -97,7 +97,7 @@ func nameOf(group blueprint.Group) Name {
 // and otherwise gets no status.
 func (r *reader) judge(ctx context.Context, group blueprint.Group) {
 	name := nameOf(group)
-	subject := judge.Subject{Group: group, Region: r.Region}
+	subject := judge.Subject{Group: group, Region: r.Region, ApplyFlags: r.options.ApplyFlags}
 	var err error
 	if name.Group != "" {
 		subject.GoneTemplates = r.goneTemplates(ctx, group.ASG)

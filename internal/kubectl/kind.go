@@ -38,6 +38,8 @@ var (
 // Workloads are the kinds that hold a pod's spec.
 var Workloads = []Kind{Pod, Deployment, StatefulSet, ReplicaSet, ReplicationController, DaemonSet, Job, CronJob}
 
+var allKinds = append([]Kind{Node, PersistentVolume, PersistentVolumeClaim, StorageClass, RuntimeClass}, Workloads...)
+
 func (k Kind) String() string { return strings.ToLower(k.Name) }
 
 // Resource is the kind's name in URLs and in RBAC rules.
@@ -50,14 +52,15 @@ func (k Kind) Resource() string {
 
 var kindForm = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 
-// checkType refuses a slip that would make a workload pass for some other kind of object, which is not read.
+// checkType refuses a slip that would make an object pass for some other kind, which is not read.
 func checkType(given metav1.TypeMeta) error {
 	if !kindForm.MatchString(given.Kind) {
 		return fmt.Errorf("%q is not a kind", given.Kind)
 	}
-	isCustom := strings.Contains(given.GroupVersionKind().Group, ".")
-	for _, kind := range Workloads {
+	group := given.GroupVersionKind().Group
+	for _, kind := range allKinds {
 		right := metav1.TypeMeta{Kind: kind.Name, APIVersion: path.Join(kind.group, "v1")}
+		isCustom := group != kind.group && strings.Contains(group, ".")
 		if strings.EqualFold(given.Kind, kind.Name) && !isCustom && given != right {
 			return fmt.Errorf("it needs kind: %s and apiVersion: %s", right.Kind, right.APIVersion)
 		}

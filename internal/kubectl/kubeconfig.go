@@ -22,7 +22,8 @@ func (s Source) openKubeconfig() (*Cluster, error) {
 	kubeconfig, err := rules.Load()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("the kubeconfig %q does not exist", s.Kubeconfig)
+		return nil, fmt.Errorf("the kubeconfig %q does not exist: correct --kubeconfig, "+
+			"or leave it out to use the one that kubectl uses", s.Kubeconfig)
 	case err != nil:
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
 	case len(kubeconfig.Contexts) == 0:

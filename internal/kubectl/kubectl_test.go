@@ -65,6 +65,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"standard input holds no Kubernetes object": stdin("a: b"),
 		"document 2":                         stdin("apiVersion: v1\nkind: Pod\n---\na: [\n"),
 		`read Pod "a" in standard input`:     stdin("apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: 3"),
+		"needs kind: Node and":               stdin("apiVersion: v1\nkind: node"),
 		"needs kind: Pod and apiVersion: v1": stdin("apiVersion: v1\nkind: pod"),
 		"apiVersion: apps/v1":                stdin("apiVersion: v1\nkind: Deployment"),
 		`"a": "" is not a kind`:              stdin("apiVersion: v1\nmetadata: {name: a}"),

@@ -114,7 +114,7 @@ func (c *candidate) prepare() string {
 	switch {
 	case !c.question.Settings.Clusters.Match(c.question.Cluster):
 		return "Add " + c.question.Cluster + " to nodemeta's Clusters setting. Then: "
-	case fleet.IsTrue(c.NodeGroup.Tags[fleet.IgnoreTag]) || fleet.IsTrue(c.ASG.Tags.Value(fleet.IgnoreTag)):
+	case c.Ignored():
 		return "Take the tag " + fleet.IgnoreTag + " off the group. Then: "
 	case !c.Managed() && !fleet.IsTrue(c.ASG.Tags.Value(fleet.EnableTag)):
 		return "Opt the group in with the tag " + fleet.EnableTag + "=true. Then: "
@@ -123,9 +123,8 @@ func (c *candidate) prepare() string {
 }
 
 func (c *candidate) learn() string {
-	command := strings.Replace(c.question.Apply, " apply", " apply --learn", 1)
 	return "Let nodemeta learn from a real node. Add the cluster to the stack's LearnClusters or, " +
-		"while the group has a node:\n" + c.prepare() + command
+		"while the group has a node:\n" + c.prepare() + c.question.Learn
 }
 
 var origins = map[forecast.Source]string{

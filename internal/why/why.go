@@ -27,6 +27,7 @@ type Question struct {
 	Cluster, Region string
 	Settings        settings.Settings
 	Apply           string // the command that writes this cluster's hints with those settings
+	Learn           string // the same, once it has learned from the cluster's Nodes
 	Now             time.Time
 }
 

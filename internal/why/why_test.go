@@ -24,7 +24,7 @@ func TestALearnedFactBeatsTheEstimateAndIsNamed(t *testing.T) {
 		ASG:       fleet.Group{Name: "pool", MaxSize: 1, Tags: fleet.Tags{{Key: autoscaler.EnabledTag}}},
 		TypeNames: []string{"m5.large"}, Types: []fleet.InstanceType{size},
 	}}
-	q := &Question{Autoscalers: []autoscaler.Setup{{}}, Apply: "nodemeta apply"}
+	q := &Question{Autoscalers: []autoscaler.Setup{{}}, Apply: "nodemeta apply", Learn: "nodemeta apply --learn"}
 	c := newCandidate(q, group, nil)
 	ask := func(amount string) Answer {
 		requests := corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(amount)}

@@ -115,8 +115,7 @@ var karpenterKeys = map[string]string{
 func (c *checker) requirementKey(e manifest.Entry) {
 	key := e.Key.Value
 	if c.resource.Kind == manifest.AutoModePool {
-		// Its guide lists this label as unsupported, yet its own built-in pool requires it.
-		if key != "kubernetes.io/os" {
+		if !keyrules.AutoModeRequirement(key).Passes() {
 			c.restricted("requirement", e)
 		}
 		return

@@ -99,7 +99,11 @@ func startupFix(keys []string) string {
 }
 
 func (a *assessment) applyCommand() string {
-	return "nodemeta apply --region " + finding.Shell(a.Region) + " " + finding.Shell("--clusters="+a.Cluster())
+	command := "nodemeta apply"
+	for _, word := range append([]string{"--region", a.Region, "--clusters=" + a.Cluster()}, a.ApplyFlags...) {
+		command += " " + finding.Shell(word)
+	}
+	return command
 }
 
 // tagCommand gives the tags as JSON, because the AWS CLI's shorthand cannot hold every name.

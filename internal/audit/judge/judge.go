@@ -36,6 +36,8 @@ type Subject struct {
 	blueprint.Group
 	Region     string
 	Autoscaler autoscaler.Version
+	// ApplyFlags go into each nodemeta apply that a fix names.
+	ApplyFlags []string
 	// LaunchFindings are imdsguard's findings about the group.
 	LaunchFindings []finding.Finding
 	// GoneTemplates are the versions that the Auto Scaling group launches, and that no longer exist.

@@ -42,6 +42,7 @@ func (r accountReader) read(ctx context.Context) error {
 		return err
 	}
 	q.Apply = applyCommand(q.Cluster, r.options.ApplyFlags)
+	q.Learn = applyCommand(q.Cluster, slices.Concat(r.options.ApplyFlags, r.options.LearnFlags), "--learn")
 	asgs, err := r.listGroups(ctx)
 	if err != nil {
 		return err
@@ -73,11 +74,12 @@ func (r accountReader) read(ctx context.Context) error {
 }
 
 // applyCommand keeps to the one cluster, unless a stack gives the settings.
-func applyCommand(cluster string, flags []string) string {
-	words := slices.Clone(flags)
+func applyCommand(cluster string, flags []string, leading ...string) string {
+	words := leading
 	if !slices.Contains(flags, "--stack") {
-		words = append([]string{"--clusters", cluster}, words...)
+		words = append(words, "--clusters", cluster)
 	}
+	words = append(words, flags...)
 	for i, word := range words {
 		words[i] = finding.Shell(word)
 	}

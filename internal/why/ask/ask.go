@@ -29,6 +29,8 @@ type Options struct {
 
 	// ApplyFlags go into each nodemeta command that an answer names.
 	ApplyFlags []string
+	// LearnFlags also go into each that learns from Nodes.
+	LearnFlags []string
 	Progress   func(done, total int) // may be nil
 }
 
