@@ -54,22 +54,16 @@ func exit(ts *testscript.TestScript, _ bool, args []string) {
 
 // powershell FILE saves a file again as PowerShell's > does.
 func powershell(ts *testscript.TestScript, _ bool, args []string) {
-	text, err := unicode.UTF16(
-		unicode.LittleEndian,
-		unicode.UseBOM,
-	).NewEncoder().String(
-		strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"),
-	)
+	encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	text, err := encoder.String(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"))
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
 }
 
 func TestATerminalGetsColoursAndAProgressBar(t *testing.T) {
 	var out, errOut strings.Builder
-	code := execute(
-		[]string{"plan", "--sandbox"},
-		&report.Terminal{Out: &out, Err: &errOut, Color: true, Progress: true},
-	)
+	terminal := &report.Terminal{Out: &out, Err: &errOut, Color: true, Progress: true}
+	code := execute([]string{"plan", "--sandbox"}, terminal)
 	testbed.Equal(t, "exit code", 0, code)
 	testbed.Contains(t, out.String(), "\x1b[32m+ label/pool", "\x1b[31m- taint/migrating")
 	testbed.Contains(t, errOut.String(), "Reading clusters")
@@ -77,10 +71,8 @@ func TestATerminalGetsColoursAndAProgressBar(t *testing.T) {
 
 func TestSettledHintsAreSorted(t *testing.T) {
 	var out, errOut strings.Builder
-	code := execute(
-		[]string{"plan", "--sandbox", "--all", "--output", "json"},
-		&report.Terminal{Out: &out, Err: &errOut},
-	)
+	terminal := &report.Terminal{Out: &out, Err: &errOut}
+	code := execute([]string{"plan", "--sandbox", "--all", "--output", "json"}, terminal)
 	testbed.Equal(t, "exit code", 0, code)
 	var printed report.Document
 	if err := json.Unmarshal([]byte(out.String()), &printed); err != nil {

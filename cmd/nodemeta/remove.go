@@ -30,11 +30,8 @@ Examples:
 }
 
 func (c *removeCommand) Run(ctx context.Context, t *report.Terminal) error {
-	where, err := c.open(
-		ctx,
-		settings.Settings{Clusters: c.Clusters, DryRun: c.DryRun, CallsPerSecond: c.CallsPerSecond},
-		"",
-	)
+	s := settings.Settings{Clusters: c.Clusters, DryRun: c.DryRun, CallsPerSecond: c.CallsPerSecond}
+	where, err := c.open(ctx, s, "")
 	if err != nil {
 		return err
 	}

@@ -107,7 +107,8 @@ func problemsOf(causes []judge.Cause) (problems []problem) {
 	for _, cause := range causes {
 		at := slices.IndexFunc(problems, func(p problem) bool { return p.Fix == cause.Fix })
 		if at < 0 {
-			at, problems = len(problems), append(problems, problem{Fix: cause.Fix})
+			at = len(problems)
+			problems = append(problems, problem{Fix: cause.Fix})
 		}
 		problems[at].Causes = append(problems[at].Causes, cause)
 	}

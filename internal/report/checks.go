@@ -21,10 +21,8 @@ func (t *Terminal) Scan(s scan.Scan) {
 		if f.Version > 0 {
 			template += fmt.Sprint(" v", f.Version)
 		}
-		rows = append(
-			rows,
-			table.Row{f.Region, t.severity(f), finding.Plain(f.Resource), template, finding.Quote(f.Keys...)},
-		)
+		row := table.Row{f.Region, t.severity(f), finding.Plain(f.Resource), template, finding.Quote(f.Keys...)}
+		rows = append(rows, row)
 	}
 	if len(rows) > 0 {
 		t.Table(table.Row{"Region", "Severity", "Resource", "Template", "Keys"}, rows)

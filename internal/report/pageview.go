@@ -108,8 +108,11 @@ type bar struct {
 	Total         int
 	Segments      []segment
 
-	counts map[judge.Status]int
+	counts statusCounts
 }
+
+// statusCounts is how many groups have each status.
+type statusCounts map[judge.Status]int
 
 // segment is the part of a bar for one status. Start and Width are percentages of the longest bar.
 type segment struct {
@@ -133,13 +136,14 @@ func (b bar) Troubled() int { return b.counts[judge.Broken] + b.counts[judge.AtR
 
 // accountBars puts first the accounts with a broken group, and then those that were not read in full.
 func (p page) accountBars() (bars []bar) {
-	counts, incomplete := map[string]map[judge.Status]int{}, map[string]int{}
+	counts := map[string]statusCounts{}
 	for id := range p.AccountNames {
-		counts[id] = map[judge.Status]int{}
+		counts[id] = statusCounts{}
 	}
 	for _, row := range p.Rows {
 		counts[row.Account][row.Status]++
 	}
+	incomplete := map[string]int{}
 	for _, target := range p.Failed() {
 		incomplete[target.Account] = 1
 	}
@@ -168,7 +172,7 @@ func (p page) causeBars() (bars []bar) {
 	}
 	for _, kind := range judge.Kinds {
 		if counts[kind] > 0 {
-			byStatus := map[judge.Status]int{kind.Status(): counts[kind]}
+			byStatus := statusCounts{kind.Status(): counts[kind]}
 			bars = append(bars, bar{Filter: "cause", Value: string(kind), Title: causeTitles[kind], counts: byStatus})
 		}
 	}

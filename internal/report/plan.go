@@ -28,14 +28,10 @@ func (t *Terminal) Plan(p proposal.Proposal, all bool) {
 	}
 	t.Findings(p.Result.Findings)
 	if len(p.NotOptedIn) > 0 {
-		t.Printf(
-			"The autoscaler manages these self-managed groups, which get no hints: %s.\n",
-			finding.Quote(p.NotOptedIn...),
-		)
-		t.Printf(
-			"To opt one in, tag it %s=true. If Terraform owns it, first have Terraform ignore our tags.\n\n",
-			fleet.EnableTag,
-		)
+		t.Printf("The autoscaler manages these self-managed groups, which get no hints: %s.\n",
+			finding.Quote(p.NotOptedIn...))
+		t.Printf("To opt one in, tag it %s=true. If Terraform owns it, first have Terraform ignore our tags.\n\n",
+			fleet.EnableTag)
 	}
 	if len(p.Groups) == 0 && p.Err == nil {
 		t.Printf("No group was found. If you expected some, check the region and --clusters.\n")

@@ -83,9 +83,7 @@ func (t *Terminal) Bar(title string) func(done, total int) {
 			bar = progressbar.NewOptions(
 				total,
 				progressbar.OptionSetWriter(t.Err),
-				progressbar.OptionSetDescription(
-					title,
-				),
+				progressbar.OptionSetDescription(title),
 				progressbar.OptionShowCount(),
 				progressbar.OptionClearOnFinish(),
 			)

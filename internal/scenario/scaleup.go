@@ -41,11 +41,8 @@ func (s Scenario) Decide(t testing.TB, a testbed.Account, flags ...string) (wake
 	}
 	first, alike := nodes[wakes[0]], []string{wakes[0]}
 	for _, name := range wakes[1:] {
-		if labels, resources := setup.Differences(
-			first,
-			nodes[name],
-		); setup.Balances &&
-			len(labels)+len(resources) == 0 {
+		labels, resources := setup.Differences(first, nodes[name])
+		if setup.Balances && len(labels)+len(resources) == 0 {
 			alike = append(alike, name)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"bytes"
 	_ "embed" // for the scenarios
 	"encoding/json"
-	"slices"
 
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
@@ -98,12 +97,6 @@ func All() (all []Scenario) {
 		all = append(all, s)
 	}
 	return all
-}
-
-// Named gives one scenario.
-func Named(id string) Scenario {
-	all := All()
-	return all[slices.IndexFunc(all, func(s Scenario) bool { return s.ID == id })]
 }
 
 func mustDecode[T any](text []byte, into *T) {

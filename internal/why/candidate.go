@@ -62,7 +62,7 @@ func newCandidate(q *Question, group Group, daemonSets []*fit.Pod) *candidate {
 	}
 	c.imagined = c.tryable(c.pattern)
 	c.real = c.realNodes()
-	c.stops, c.warnings = c.whatStops(), c.whatIsAmiss()
+	c.stops, c.warnings = c.whatStops(), c.minorFaults()
 	return c
 }
 

@@ -65,8 +65,8 @@ func (c *candidate) full() Cause {
 	}
 }
 
-// whatIsAmiss lists the faults that do not keep the group from waking.
-func (c *candidate) whatIsAmiss() (causes []Cause) {
+// minorFaults lists the faults that do not keep the group from waking.
+func (c *candidate) minorFaults() (causes []Cause) {
 	for _, f := range c.hints.Findings(c.Group.Group) {
 		if f.Rule == rules.KubeletLabel.Name || f.Rule == rules.UserDataFatal.Name {
 			causes = append(causes, Cause{

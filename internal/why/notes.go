@@ -33,8 +33,8 @@ func ignoredBy(autoscalers []autoscaler.Setup, pod Pod) (causes []Cause) {
 			"Look at the controller that set the gate. It must take it off.")
 	}
 	priority := pod.Spec.Priority
-	minds := func(setup autoscaler.Setup) bool { return priority == nil || *priority >= setup.PriorityCutoff() }
-	if !slices.ContainsFunc(autoscalers, minds) {
+	aboveCutoff := func(setup autoscaler.Setup) bool { return priority == nil || *priority >= setup.PriorityCutoff() }
+	if !slices.ContainsFunc(autoscalers, aboveCutoff) {
 		ignored("expendable",
 			fmt.Sprintf("The pod's priority is %d, and the autoscaler adds no node for one below %d.",
 				*priority, autoscalers[0].PriorityCutoff()),
@@ -56,12 +56,12 @@ func unjudged(spec *corev1.PodSpec) []string {
 		add(near != nil && len(near.RequiredDuringSchedulingIgnoredDuringExecution) > 0, "pod affinity")
 		add(apart != nil && len(apart.RequiredDuringSchedulingIgnoredDuringExecution) > 0, "pod anti-affinity")
 	}
-	add(slices.ContainsFunc(spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
-		return c.WhenUnsatisfiable != corev1.ScheduleAnyway
-	}), "topology spread")
-	add(slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool {
+	mustSpread := func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable != corev1.ScheduleAnyway }
+	add(slices.ContainsFunc(spec.TopologySpreadConstraints, mustSpread), "topology spread")
+	hasHostPort := func(c corev1.Container) bool {
 		return slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort > 0 })
-	}), "host ports")
+	}
+	add(slices.ContainsFunc(spec.Containers, hasHostPort), "host ports")
 	add(len(spec.ResourceClaims) > 0, "resource claims")
 	add(spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName,
 		"the scheduler "+spec.SchedulerName)
@@ -141,9 +141,9 @@ func isPlugin(daemon DaemonSet) bool {
 
 // needsDescribeNodegroup reports whether the group wakes only thanks to a permission that we cannot see.
 func (c *candidate) needsDescribeNodegroup(pod *fit.Pod) bool {
-	blind := c.setup
-	blind.NoDescribeNodegroup = true
-	return pod.Try(c.tryable(autoscaler.Imagine(c.Group.Group, blind))).Certain()
+	withoutAPI := c.setup
+	withoutAPI.NoDescribeNodegroup = true
+	return pod.Try(c.tryable(autoscaler.Imagine(c.Group.Group, withoutAPI))).Certain()
 }
 
 // unmetLabels lists the values that the groups have for a label that none of them meets. The most alike come first,

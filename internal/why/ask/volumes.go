@@ -14,11 +14,14 @@ import (
 
 // storage is the claims that the pods name, and what they lead to.
 type storage struct {
-	claims  map[string]map[string]*corev1.PersistentVolumeClaim // by namespace and name; nil if not listed
+	claims  map[string]claimsByName // by namespace
 	volumes map[string]*corev1.PersistentVolume
 	classes map[string]*storagev1.StorageClass
 	live    bool
 }
+
+// claimsByName holds one namespace's claims. It is nil if the user may not list them.
+type claimsByName map[string]*corev1.PersistentVolumeClaim
 
 // claimNames includes the claims that are made for a pod's ephemeral volumes.
 func claimNames(pod why.Pod) (names []string) {
@@ -51,7 +54,7 @@ func byName[T any, P interface {
 
 // readVolumes lists a kind only if some pod's claim leads to it.
 func (in *inquiry) readVolumes(ctx context.Context) (err error) {
-	s := storage{claims: map[string]map[string]*corev1.PersistentVolumeClaim{}, live: in.source.Live()}
+	s := storage{claims: map[string]claimsByName{}, live: in.source.Live()}
 	anyBound, anyUnbound := false, false
 	for _, pod := range in.question.Pods {
 		for _, name := range claimNames(pod) {
