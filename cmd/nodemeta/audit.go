@@ -85,7 +85,7 @@ func incomplete(found audit.Report) error {
 	for _, target := range found.Failed() {
 		names = append(names, target.Account+"/"+target.Region)
 	}
-	return fmt.Errorf("the report says why these could not be read in full: %s", finding.QuoteSome(names, 5))
+	return fmt.Errorf("could not read all of %s; the report says why", finding.QuoteSome(names, 5))
 }
 
 func (c *auditCommand) members(ctx context.Context) ([]audit.Member, error) {

@@ -13,7 +13,7 @@ import (
 // awsFlags choose a real account.
 type awsFlags struct {
 	Profile string   `placeholder:"NAME" help:"The AWS profile."`
-	Region  []string `placeholder:"NAME" help:"The AWS region. Only scan takes several."`
+	Region  []string `placeholder:"NAME" help:"The AWS region. Only scan and audit take several."`
 	Output  string   `short:"o" enum:"text,json" default:"text" help:"One of text and json."`
 }
 

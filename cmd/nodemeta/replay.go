@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"nodemeta/internal/replay"
 	"nodemeta/internal/report"
@@ -40,6 +41,10 @@ func (c *replayCommand) Run(ctx context.Context, t *report.Terminal) error {
 	err = errors.Join(readErr, err)
 	if region := player.OtherRegion(events); region != "" {
 		t.Note("Note: an event is from %q, but its subject was looked for in %q.", region, where.Identity.Region)
+	}
+	nodeLabelIsOff := slices.Contains(c.Function, "nodelabel") && len(where.Settings.NodeLabelClusters) == 0
+	if nodeLabelIsOff && c.Output == "text" && err == nil && len(result.Changes)+len(result.Findings) == 0 {
+		t.Note("Note: nodelabel is off. To replay it too, name its clusters with --node-label-clusters.")
 	}
 	if c.Output == "text" {
 		t.Replayed(player.Place, len(events), result, err)

@@ -69,7 +69,7 @@ func signIn(ctx context.Context, profile, region string) (Account, error) {
 	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
 		said := strings.Join(strings.Fields(rootCause(err).Error()), " ") // a credential process may say several lines
 		return Account{}, fmt.Errorf("no usable AWS credentials: sign in, or choose a profile with --profile. "+
-			"--sandbox and --from need none. (the last source tried said: %s)", said)
+			"Most commands need none with --sandbox or --from. (the last source tried said: %s)", said)
 	}
 	if cfg.Region == "" {
 		return Account{}, ErrNoRegion

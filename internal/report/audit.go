@@ -33,7 +33,7 @@ func (t *Terminal) Audit(r audit.Report) {
 	}
 	t.Printf(" A target is one region of one account.\n")
 	if r.Synthetic {
-		t.Printf("The organisation is a synthetic sample.\n")
+		t.Printf("The organisation is a synthetic sample. Do not run its commands: they would act on your account.\n")
 	}
 
 	troubled := r.Groups[:len(r.Groups)-r.Count(judge.OK)]

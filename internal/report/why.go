@@ -150,18 +150,30 @@ func (t *Terminal) nearestGroups(a why.Answer, most int) {
 	}
 	var rows []table.Row
 	for _, v := range shown {
-		var briefs []string
-		for _, cause := range v.Causes {
-			briefs = append(briefs, cause.Brief)
-		}
-		brief := text.Snip(finding.Plain(strings.Join(briefs, ", ")), briefWidth, "...")
-		rows = append(rows, table.Row{"  " + finding.Plain(v.Title()), yesOrNo(v.Wakes), v.Fits, brief})
+		rows = append(rows, table.Row{"  " + finding.Plain(v.Title()), yesOrNo(v.Wakes), v.Fits, inBrief(v.Causes)})
 	}
 	t.Table(table.Row{"  Group", "Wakes", "Fits", "Why"}, rows)
 	if rest := len(a.Groups) - len(shown); rest > 0 {
 		t.Printf("  and %d more; --all explains every group\n", rest)
 	}
 	t.Printf("\n")
+}
+
+// inBrief names as many whole causes as fit in the table's last column, and counts the rest.
+func inBrief(causes []why.Cause) string {
+	var brief string
+	for i, cause := range causes {
+		next := finding.Plain(cause.Brief)
+		switch {
+		case i == 0:
+			brief = text.Snip(next, briefWidth, "...")
+		case len(brief+", "+next) <= briefWidth:
+			brief += ", " + next
+		default:
+			return fmt.Sprintf("%s, +%d", brief, len(causes)-i)
+		}
+	}
+	return brief
 }
 
 func (t *Terminal) everyGroup(a why.Answer) {

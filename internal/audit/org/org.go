@@ -189,7 +189,8 @@ func (c Choice) assume(ctx context.Context, caller account.Account, id string) (
 	provider := stscreds.NewAssumeRoleProvider(sts.NewFromConfig(caller.Config), role.String(), session)
 	credentials := aws.NewCredentialsCache(provider)
 	if _, err := credentials.Retrieve(ctx); err != nil {
-		return nil, fmt.Errorf("assume role %q: %w", role.String(), cloud.Explain("sts:AssumeRole", err))
+		return nil, fmt.Errorf("assume role %q: %w; deploy audit-role.yaml there, or name another with --role",
+			role.String(), cloud.Explain("sts:AssumeRole", err))
 	}
 	return credentials, nil
 }

@@ -129,7 +129,8 @@ func TestTargets(t *testing.T) {
 		testbed.Equal(t, "targets", []string{
 			own + " eu-west-1 test", other + " eu-west-1 " + other, other + " af-south-1 " + other,
 			closed + ` [all] assume role "arn:aws:iam::` + closed + `:role/nodemeta-audit": ` +
-				"permission sts:AssumeRole is missing or denied (AccessDenied: UnknownError)",
+				"permission sts:AssumeRole is missing or denied (AccessDenied: UnknownError); " +
+				"deploy audit-role.yaml there, or name another with --role",
 		}, open(t, org.Choice{Org: true, Regions: []string{"all"}}))
 		testbed.Equal(t, "roles", []string{"arn:aws:iam::" + other + ":role/nodemeta-audit"}, o.roles)
 	})

@@ -28,7 +28,8 @@ func Members() []audit.Member {
 			ID: "999999999999", Name: "acquired-labs", Regions: []string{audit.AllRegions},
 			Open: func(context.Context) ([]account.Account, error) {
 				return nil, errors.New(`assume role "arn:aws:iam::999999999999:role/nodemeta-audit": ` +
-					"permission sts:AssumeRole is missing or denied")
+					"permission sts:AssumeRole is missing or denied; " +
+					"deploy audit-role.yaml there, or name another with --role")
 			},
 		},
 	}
