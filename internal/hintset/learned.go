@@ -56,7 +56,7 @@ func (b *builder) applyLearned() {
 	var taught hinttag.Digests
 	b.set.Learned = byImportance(b.lessons)
 	for _, key := range b.set.Learned {
-		taught = append(taught, b.digest(key))
+		taught = append(taught, b.digest(key, b.lessons[key]))
 		delete(b.hints, key)
 		if l := b.lessons[key]; !l.absent {
 			tag := fleet.Tag{Key: key, Value: l.value}
@@ -69,8 +69,13 @@ func (b *builder) applyLearned() {
 	b.addNote(hinttag.LearnedKey, taught)
 }
 
-func (b *builder) digest(key string) string {
-	return hinttag.Digest(key, strings.Join(b.group.TypeNames, ","), b.configured(key))
+// digest tells an absence from a value, so that a hint which was lost or never written is not taken for withdrawn.
+func (b *builder) digest(key string, l lesson) string {
+	parts := []string{key, strings.Join(b.group.TypeNames, ","), b.configured(key)}
+	if l.absent {
+		parts = append(parts, "absent")
+	}
+	return hinttag.Digest(parts...)
 }
 
 // ofOneVersion are the labels that EKS changes with each update of a node group.
@@ -120,9 +125,13 @@ func (b *builder) inPlay() []string {
 
 func (b *builder) recall(digests hinttag.Digests) {
 	for _, key := range b.inPlay() {
-		if slices.Contains(digests, b.digest(key)) {
-			tag, hinted := b.tags.Ours.Get(key)
-			b.lessons[key] = lesson{value: tag.Value, absent: !hinted}
+		tag, hinted := b.tags.Ours.Get(key)
+		value, absence := lesson{value: tag.Value}, lesson{absent: true}
+		switch {
+		case slices.Contains(digests, b.digest(key, absence)):
+			b.lessons[key] = absence
+		case hinted && slices.Contains(digests, b.digest(key, value)):
+			b.lessons[key] = value
 		}
 	}
 }

@@ -62,7 +62,7 @@ func TestTheFormatOfTheLearnedTag(t *testing.T) {
 		w.learn()
 		want := hinttag.Digests{
 			hinttag.Digest(hinttag.Prefix+"resources/pods", "m6i.large", ""),
-			hinttag.Digest(hinttag.Prefix+"label/false", "m6i.large", "=1"),
+			hinttag.Digest(hinttag.Prefix+"label/false", "m6i.large", "=1", "absent"),
 			hinttag.Digest(hinttag.Prefix+"label/computed", "m6i.large", "?"),
 		}
 		tag, _ := w.Tags("g").Get("nodemeta:learned")

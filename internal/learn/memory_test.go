@@ -1,0 +1,29 @@
+package learn_test
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"nodemeta/internal/forecast"
+	"nodemeta/internal/hinttag"
+	"nodemeta/internal/testbed"
+)
+
+func TestALostHintIsNotTakenForWithdrawn(t *testing.T) {
+	inWorld(t, "the forecast takes over again", func(w *world) {
+		w.boots("--register-with-taints=tenant=$X:NoSchedule")
+		storage := hinttag.Resource.Key(forecast.Storage)
+		foreseen := w.Tags("g").Value(storage)
+		node := w.node(values{forecast.Storage: "17000Mi"})
+		node.Spec.Taints = []corev1.Taint{{Key: "tenant", Value: "a", Effect: corev1.TaintEffectNoSchedule}}
+		w.learn()
+		w.toZero()
+
+		w.Untag("g", storage)
+		w.Untag("g", hinttag.Taint.Key("tenant"))
+		found := testbed.Summaries(w.sweep().Findings)
+		testbed.Equal(w.t, "findings", []string{"warning userdata-unknown g tenant"}, found)
+		testbed.Equal(w.t, "storage", foreseen, w.Tags("g").Value(storage))
+	})
+}
