@@ -154,19 +154,30 @@ func (b *builder) fitLessons() {
 			room++
 		}
 	}
-	if room < 0 { // not even the note fits
+	if room < 0 && !b.withdrawsTaintOrResource() { // not even the note fits
 		clear(b.lessons)
 	}
 	for i, key := range byImportance(b.lessons) {
 		_, replaces := b.hints[key]
 		needsRoom := !replaces && !b.lessons[key].absent
 		switch {
-		case i >= hinttag.MaxDigests, needsRoom && room == 0:
+		case i >= hinttag.MaxDigests, needsRoom && room <= 0:
 			delete(b.lessons, key)
 		case needsRoom:
 			room--
 		}
 	}
+}
+
+// withdrawsTaintOrResource reports whether the note can have the place of a hint that it takes off. Those hints get
+// room before any label does, and a false one can add nodes without end.
+func (b *builder) withdrawsTaintOrResource() bool {
+	for key, l := range b.lessons {
+		if _, hinted := b.hints[key]; hinted && l.absent && hinttag.FamilyOf(key) != hinttag.Label {
+			return true
+		}
+	}
+	return false
 }
 
 // byImportance orders keys as the ledger does, but a node's size comes first among its resources, and the rest of

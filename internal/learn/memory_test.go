@@ -1,6 +1,7 @@
 package learn_test
 
 import (
+	"fmt"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,5 +26,24 @@ func TestALostHintIsNotTakenForWithdrawn(t *testing.T) {
 		found := testbed.Summaries(w.sweep().Findings)
 		testbed.Equal(w.t, "findings", []string{"warning userdata-unknown g tenant"}, found)
 		testbed.Equal(w.t, "storage", foreseen, w.Tags("g").Value(storage))
+	})
+}
+
+func TestAFullGroupStillLosesAFalseHint(t *testing.T) {
+	inWorld(t, "more labels than fit", func(w *world) {
+		w.nodeGroup.Labels = values{}
+		node := w.node(m6iLarge)
+		for i := range 45 {
+			w.nodeGroup.Labels[fmt.Sprint("l", i)], node.Labels[fmt.Sprint("l", i)] = "x", "x"
+		}
+		w.boots("--register-with-taints=booting=true:NoSchedule")
+		want := w.Hints("g")
+		testbed.Equal(w.t, "the forecast", "true:NoSchedule", want["taint/booting"])
+
+		w.learn()
+		delete(want, "taint/booting")
+		w.expect("hints", want)
+		w.toZero()
+		w.expectNoWrite("at zero")
 	})
 }
