@@ -136,13 +136,18 @@ func (b *builder) recall(digests hinttag.Digests) {
 	}
 }
 
-// fitLessons gives up the learned hints that have no room, the least important first. The forecast's hints and the
-// copied tags keep theirs.
+// fitLessons gives up the learned hints that have no room, the least important first. The forecast's hints, those
+// that are kept and the copied tags keep theirs.
 func (b *builder) fitLessons() {
 	const ledgerAndNote = 2
 	room := ledger.Fill - ledgerAndNote - len(b.hints) - b.copies
 	for _, tag := range b.tags.Others {
 		if _, shared := b.hints[tag.Key]; !shared && !strings.HasPrefix(tag.Key, "aws:") {
+			room--
+		}
+	}
+	for _, tag := range b.tags.Ours {
+		if _, hinted := b.hints[tag.Key]; !hinted && b.keeps(tag.Key) {
 			room--
 		}
 	}
@@ -159,7 +164,7 @@ func (b *builder) fitLessons() {
 	}
 	for i, key := range byImportance(b.lessons) {
 		_, replaces := b.hints[key]
-		needsRoom := !replaces && !b.lessons[key].absent
+		needsRoom := !replaces && !b.keeps(key) && !b.lessons[key].absent
 		switch {
 		case i >= hinttag.MaxDigests, needsRoom && room <= 0:
 			delete(b.lessons, key)

@@ -20,11 +20,9 @@ const Kept forecast.Source = "kept, since its source is unknown"
 // sources that we can always read. Those go when their source drops them.
 func (b *builder) keepUnknown() {
 	note, noted := b.tags.Ours.Get(hinttag.KnownKey)
-	known, readable := hinttag.ReadDigests(note.Value)
+	_, readable := hinttag.ReadDigests(note.Value)
 	for _, tag := range b.tags.Ours {
-		family, name := hinttag.Split(tag.Key)
-		disproved := b.withdrawn[tag.Key] || slices.Contains(known, hinttag.Digest(tag.Key))
-		if b.node.MayHave(family, name) && !disproved {
+		if b.keeps(tag.Key) {
 			b.add(Hint{Tag: fleet.Tag{Key: tag.Key, Value: tag.Value}, Source: Kept})
 		}
 	}
@@ -35,6 +33,14 @@ func (b *builder) keepUnknown() {
 	case b.hidesKeys(forecast.AtBoot), noted && b.hidesKeys(forecast.Missing):
 		b.addNote(hinttag.KnownKey, b.alwaysReadable())
 	}
+}
+
+// keeps reports whether the key has a hint of ours that stays even if nothing else gives one.
+func (b *builder) keeps(key string) bool {
+	_, ours := b.tags.Ours.Get(key)
+	known, _ := hinttag.ReadDigests(b.tags.Ours.Value(hinttag.KnownKey))
+	disproved := b.withdrawn[key] || slices.Contains(known, hinttag.Digest(key))
+	return ours && b.node.MayHave(hinttag.Split(key)) && !disproved && !b.policy.Skips(hinttag.Split(key))
 }
 
 // hidesKeys reports whether even the keys of some labels or taints are unknown, for this cause.

@@ -9,6 +9,8 @@ import (
 	"nodemeta/internal/forecast"
 	"nodemeta/internal/hinttag"
 	"nodemeta/internal/testbed"
+	"nodemeta/shared/fleet"
+	"nodemeta/shared/ledger"
 )
 
 func TestALostHintIsNotTakenForWithdrawn(t *testing.T) {
@@ -45,5 +47,29 @@ func TestAFullGroupStillLosesAFalseHint(t *testing.T) {
 		w.expect("hints", want)
 		w.toZero()
 		w.expectNoWrite("at zero")
+	})
+}
+
+// bootsAnew replaces the flags that boots gave.
+func (w *world) bootsAnew(flags string) {
+	delete(w.Templates, *w.nodeGroup.LaunchTemplate.Id)
+	w.boots(flags)
+}
+
+func TestLearnedHintsGiveWayToKeptOnes(t *testing.T) {
+	inWorld(t, "room for the note and one more", func(w *world) {
+		w.boots("--node-labels=a=1,b=1")
+		w.bootsAnew("--node-labels=a=$X,b=$X")
+		for i := range ledger.Fill - 2 - len(w.Tags("g")) {
+			w.Tag("g", fleet.Tag{Key: fmt.Sprint("other", i)})
+		}
+		for _, disputed := range []string{"1", "2"} {
+			node := w.node(m6iLarge)
+			node.Labels["a"], node.Labels["b"] = disputed, disputed
+		}
+		found := testbed.Summaries(w.learn().Findings)
+		testbed.Equal(w.t, "findings", []string{"warning userdata-unknown g a,b"}, found)
+		w.expect("hints", values{"label/a": "1", "label/b": "1", "resources/cpu": "2030m"})
+		w.expectNoWrite("on a full group")
 	})
 }
