@@ -25,7 +25,7 @@ type builder struct {
 
 	hints     map[string]Hint
 	lessons   map[string]lesson
-	withdrawn map[string]bool // the keys that the observed Nodes lack
+	withdrawn map[string]bool // the keys that the observed Nodes lack, or differ in
 	set       Set
 }
 

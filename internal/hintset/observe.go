@@ -116,6 +116,7 @@ func (b *builder) observeLabel(key, name string, imagined autoscaler.Node) {
 		b.withdraw(key)
 	case seen.Agreement == observation.Varied:
 		delete(b.lessons, key)
+		b.withdrawn[key] = true
 	case seen.Agreement != observation.Agreed || !wellFormed:
 	case assumed && !hinted && imagined.Labels[name] == seen.Value: // the autoscaler knows it already
 	default:
@@ -134,7 +135,7 @@ func (b *builder) observeTaint(key, name string) {
 	case hinted: // it is there after all
 		delete(b.lessons, key)
 		b.sight(key, "")
-	case b.computedAtBoot(hinttag.Taint, name):
+	case b.node.MayHave(hinttag.Taint, name):
 		b.learn(key, seen.Value, "")
 	}
 }

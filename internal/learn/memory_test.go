@@ -73,3 +73,27 @@ func TestLearnedHintsGiveWayToKeptOnes(t *testing.T) {
 		w.expectNoWrite("on a full group")
 	})
 }
+
+func TestNodesCorrectAKeptHint(t *testing.T) {
+	inWorld(t, "a taint has another value", func(w *world) {
+		w.boots("--register-with-taints=t=old:NoSchedule")
+		w.bootsAnew("$X")
+		w.expect("kept", values{"taint/t": "old:NoSchedule"})
+		w.node(nil).Spec.Taints = []corev1.Taint{
+			{Key: "t", Value: "new", Effect: corev1.TaintEffectNoSchedule},
+			{Key: "maintenance", Effect: corev1.TaintEffectNoSchedule},
+		}
+		w.learn()
+		w.expect("learned", values{"taint/t": "new:NoSchedule"})
+		w.toZero()
+		w.expectNoWrite("at zero")
+	})
+	inWorld(t, "a label turns out to differ on each Node", func(w *world) {
+		w.boots("--node-labels=serial=$X")
+		for i := range 3 {
+			w.node(nil).Labels["serial"] = fmt.Sprint(i)
+			w.learn()
+		}
+		w.expect("hints", nil)
+	})
+}
