@@ -72,6 +72,10 @@ func (b *builder) applyLearned() {
 // digest tells an absence from a value, so that a hint which was lost or never written is not taken for withdrawn.
 func (b *builder) digest(key string, l lesson) string {
 	parts := []string{key, strings.Join(b.group.TypeNames, ","), b.configured(key)}
+	// The Nodes of a group in one zone cannot show which of their labels belong to that zone.
+	if zones := b.group.ASG.Zones; len(zones) == 1 && hinttag.FamilyOf(key) == hinttag.Label {
+		parts = append(parts, zones[0])
+	}
 	if l.absent {
 		parts = append(parts, "absent")
 	}

@@ -97,3 +97,23 @@ func TestNodesCorrectAKeptHint(t *testing.T) {
 		w.expect("hints", nil)
 	})
 }
+
+func TestAZonesLabelGoesWithItsZone(t *testing.T) {
+	const zoneID = "topology.k8s.aws/zone-id"
+	for _, zones := range [][]string{{"eu-west-1b"}, {"eu-west-1a", "eu-west-1b"}} {
+		inWorld(t, fmt.Sprint("to ", zones), func(w *world) {
+			w.Groups["g"].AvailabilityZones = []string{"eu-west-1a"}
+			node := w.node(m6iLarge)
+			node.Labels[zoneID] = "euw1-az1"
+			w.runPod(node, zoneID)
+			w.learn()
+			testbed.Equal(w.t, "in one zone", "euw1-az1", w.Hints("g")["label/"+zoneID])
+
+			w.observe()
+			w.Groups["g"].AvailabilityZones = zones
+			w.deliver()
+			w.expect("with an observation from before the change", learned)
+			w.expectNoWrite("from the Node in the old zone")
+		})
+	}
+}

@@ -34,8 +34,9 @@ func summarise(asg fleet.Group, nodeGroup fleet.NodeGroup, teachers []teacher) *
 	}
 	types := listedTypes(asg, nodeGroup)
 	o.Labels = agree(o, teachers, func(node *corev1.Node) map[string]string { return node.Labels })
+	severalZones := len(asg.Zones) != 1 || teachers[0].member.Zone != asg.Zones[0] // the group may have moved
 	for key := range o.Labels {
-		if particular(key, teachers, len(asg.Zones) != 1, len(types) > 1 || asg.ByAttributes) {
+		if particular(key, teachers, severalZones, len(types) > 1 || asg.ByAttributes) {
 			o.Labels[key] = observation.Seen{Agreement: observation.Varied}
 		}
 	}

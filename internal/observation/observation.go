@@ -6,6 +6,7 @@ package observation
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"nodemeta/shared/finding"
@@ -70,6 +71,7 @@ func BasisOf(asg fleet.Group, nodeGroup fleet.NodeGroup) string {
 	}
 	return finding.Hash(
 		asg.LaunchConfiguration, fmt.Sprint(templates), fmt.Sprint(asg.InstanceTypes),
+		fmt.Sprint(slices.Sorted(slices.Values(asg.Zones))),
 		nodeGroup.AMIType, nodeGroup.Template.Template(), nodeGroup.Template.Version, strconv.Itoa(nodeGroup.DiskGiB),
 		fmt.Sprint(nodeGroup.InstanceTypes), fmt.Sprint(nodeGroup.Labels), fmt.Sprint(nodeGroup.Taints),
 	)

@@ -41,15 +41,19 @@ func (a Account) Launch(group, instanceType string) *corev1.Node {
 	if *launched.Version == fleet.Latest {
 		launched.Version = new(strconv.Itoa(len(a.Templates[*launched.LaunchTemplateId].Versions)))
 	}
+	zone := "eu-west-1a"
+	if len(asg.AvailabilityZones) > 0 {
+		zone = asg.AvailabilityZones[0]
+	}
 	asg.Instances = append(asg.Instances, asgtypes.Instance{
 		InstanceId: &id, InstanceType: &instanceType, LaunchTemplate: &launched,
-		AvailabilityZone: new("eu-west-1a"), LifecycleState: asgtypes.LifecycleStateInService,
+		AvailabilityZone: &zone, LifecycleState: asgtypes.LifecycleStateInService,
 	})
 
 	anHourAgo := metav1.NewTime(time.Now().Add(-time.Hour))
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: anHourAgo, Labels: map[string]string{}},
-		Spec:       corev1.NodeSpec{ProviderID: "aws:///eu-west-1a/" + id},
+		Spec:       corev1.NodeSpec{ProviderID: "aws:///" + zone + "/" + id},
 		Status: corev1.NodeStatus{
 			Allocatable: corev1.ResourceList{},
 			Conditions: []corev1.NodeCondition{
