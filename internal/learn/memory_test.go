@@ -117,3 +117,12 @@ func TestAZonesLabelGoesWithItsZone(t *testing.T) {
 		})
 	}
 }
+
+func TestANodesAddressIsNotLearned(t *testing.T) {
+	inWorld(t, "from the only Node", func(w *world) {
+		w.boots("--node-labels=address=$X")
+		w.node(nil).Labels["address"] = "10.0.0.0"
+		w.learn()
+		w.expect("hints", nil)
+	})
+}

@@ -125,7 +125,8 @@ func particular(key string, teachers []teacher, severalZones, severalTypes bool)
 	}
 	first := teachers[0]
 	host, _, _ := strings.Cut(first.node.Name, ".")
-	marks := []string{first.member.ID, host}
+	address := strings.ReplaceAll(strings.TrimPrefix(host, "ip-"), "-", ".")
+	marks := []string{first.member.ID, host, address}
 	if severalZones {
 		marks = append(marks, first.member.Zone, first.node.Labels["topology.k8s.aws/zone-id"])
 	}
