@@ -103,8 +103,9 @@ func (w *writer) claimAndSet(missing fleet.Tags) error {
 	return w.send(Write{Tags: missing})
 }
 
-// send splits a write into calls: notes, then hints, then copied tags. A note goes before the hints that it
-// describes, so that a crash never leaves them without it. The role's policy refuses hints mixed with other keys.
+// send splits a write into calls of notes, of hints and of copied tags, since the role's policy refuses a call that
+// mixes hints with other keys. A note is written before the hints that it describes and deleted after them, so that
+// a crash never leaves them without it.
 func (w *writer) send(all Write) error {
 	var notes, hints, copied fleet.Tags
 	for _, tag := range all.Tags {
@@ -117,12 +118,12 @@ func (w *writer) send(all Write) error {
 			hints = append(hints, tag)
 		}
 	}
-	if len(notes) > 0 {
-		if err := w.call(Write{all.Delete, notes}); err != nil {
-			return err
-		}
+	first, second := notes, hints
+	if all.Delete {
+		first, second = hints, notes
 	}
-	for tags := range slices.Chunk(hints, maxPerCall) {
+	calls := slices.Collect(slices.Chunk(first, maxPerCall))
+	for _, tags := range slices.AppendSeq(calls, slices.Chunk(second, maxPerCall)) {
 		if err := w.call(Write{all.Delete, tags}); err != nil {
 			return err
 		}

@@ -257,3 +257,20 @@ func TestAnyHistoryConvergesAndHarmsNobody(t *testing.T) {
 		}
 	})
 }
+
+func TestANoteOutlastsItsHints(t *testing.T) {
+	var g group
+	note, hint := fleet.Tag{Key: hinttag.KnownKey, Value: "v1:"}, taint("t")
+	for _, wanted := range []fleet.Tags{{note, hint}, nil} {
+		_, err := g.state(t).Plan(wanted, false).Apply(func(w Write) error {
+			err := g.write(w)
+			if slices.Contains(g.tags, hint) && !slices.Contains(g.tags, note) {
+				t.Errorf("a crash after %v would leave the hint without its note", w)
+			}
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
