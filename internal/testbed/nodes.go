@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"testing"
 	"time"
 
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -60,5 +61,18 @@ func (a Account) Launch(group, instanceType string) *corev1.Node {
 				{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: anHourAgo},
 			},
 		},
+	}
+}
+
+// LiveOnce lets a Node from Launch teach its group. Then every group goes back to zero.
+func (a Account) LiveOnce(t *testing.T, node *corev1.Node) {
+	t.Helper()
+	cluster := kube.New(nil)
+	cluster.Nodes[node.Name] = node
+	a.Learn(cluster).Must(t, Schedule())
+	_, err := a.Propagate().Drain(time.Hour)
+	Equal(t, "error", nil, err)
+	for _, asg := range a.Groups {
+		asg.Instances = nil
 	}
 }

@@ -51,6 +51,7 @@ func (t trial) applyCures(miss fit.Miss) bool {
 // correct says how to get the autoscaler to see that the pod fits.
 func (t trial) correct(miss fit.Miss) string {
 	inAPI := slices.ContainsFunc(t.NodeGroup.Taints, func(taint fleet.Taint) bool { return taint.Key == miss.Key })
+	stays := slices.ContainsFunc(t.hints.Node.Taints, func(taint forecast.Taint) bool { return taint.Key == miss.Key })
 	switch {
 	case t.copied != nil && miss.Kind == fit.Taint:
 		return fmt.Sprintf("If the taint is left over, take it off: kubectl taint node %s %s",
@@ -59,7 +60,7 @@ func (t trial) correct(miss fit.Miss) string {
 		return "Replace the Node " + t.copied.Name + ". While the group has a Node, hints count for nothing."
 	case t.applyCures(miss):
 		return t.apply()
-	case miss.Kind == fit.Taint && inAPI && t.bootTaint(miss.Key):
+	case miss.Kind == fit.Taint && inAPI && (t.bootTaint(miss.Key) || !stays):
 		flag := "--startup-taint"
 		if !t.setup.Version.Has(autoscaler.KnowsStartupTaints) {
 			flag = "--ignore-taint"
@@ -78,6 +79,8 @@ func (t trial) stopWaking(miss fit.Miss) string {
 		return "No hint helps while the autoscaler copies the Node " + t.copied.Name + "."
 	case slices.Contains(t.hints.SeveralEffects, hintKey(miss)):
 		return "Give the taint one effect, since a hint holds only one."
+	case slices.Contains(t.hints.MissingDevices, miss.Key) && !t.hinted(miss):
+		return "Mend the device plugin. A hint of 0 would keep the group asleep even once the plugin runs."
 	}
 	return t.withoutApply(miss)
 }

@@ -101,6 +101,9 @@ func (t trial) resourceMismatch(miss fit.Miss) Cause {
 		if slices.Contains(t.hints.Node.NoDriver, name) {
 			cause.Message += "\nThe instance type has the device, but the AMI has no driver for it."
 			cause.Fix = "Give the group an accelerated AMI."
+		} else if t.copied == nil && slices.Contains(t.hints.MissingDevices, name) {
+			cause.Message += "\nThe instance type has the device, but the group's Nodes did not advertise it."
+			cause.Fix = "Install the driver and the device plugin. Once a Node has it, let nodemeta learn again."
 		} else if _, expected := t.hints.Node.Resources[name]; t.copied != nil && (expected || t.imagines(name)) {
 			cause.Fix = "Check that the device plugin runs on the Node " + t.copied.Name + "."
 		}

@@ -3,23 +3,18 @@ package ask
 import (
 	"strings"
 	"testing"
-	"time"
 
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	corev1 "k8s.io/api/core/v1"
 
 	"nodemeta/internal/testbed"
-	"nodemeta/shared/sandbox/kube"
 )
 
 // learnFrom lets the group "pool" run one Node under the learn function, and go back to zero.
 func (w *world) learnFrom(t *testing.T, labels map[string]string, taints ...corev1.Taint) {
-	node, cluster := w.Launch("pool", "m5.large"), kube.New(nil)
+	node := w.Launch("pool", "m5.large")
 	node.Labels, node.Spec.Taints = labels, taints
-	cluster.Nodes[node.Name] = node
-	w.Learn(cluster).Must(t, testbed.Schedule())
-	_, err := w.Propagate().Drain(time.Hour)
-	testbed.Equal(t, "error", nil, err)
-	w.Groups["pool"].Instances = nil
+	w.LiveOnce(t, node)
 }
 
 func TestTheVerdictFollowsWhatWasLearnedAndSaysSo(t *testing.T) {
@@ -60,6 +55,34 @@ func TestTheVerdictFollowsWhatWasLearnedAndSaysSo(t *testing.T) {
 			answer := w.ask().Pods[0]
 			testbed.Equal(t, "verdict", c.want, outline(answer.Groups[0]))
 			testbed.Contains(t, strings.Join(answer.Notes, "\n"), c.source+" was learned from a Node")
+		})
+	}
+}
+
+func TestAdviceAfterLearning(t *testing.T) {
+	for name, c := range map[string]struct{ pod, taint, want, says string }{
+		"a device with no plugin": {
+			pod: requests("nvidia.com/gpu: 1"), want: "wakes no resource:nvidia.com/gpu", says: "Install the driver",
+		},
+		"a taint in EKS that Nodes lose": {
+			taint: "warming", want: "sleeps yes taint:warming", says: "--startup-taint=warming",
+		},
+	} {
+		testbed.Run(t, name, func(t *testing.T) {
+			w := empty(t)
+			w.group("pool", nil, "g5.xlarge")
+			if c.taint != "" {
+				w.Cluster("prod").NodeGroups["pool"].Taints = []ekstypes.Taint{
+					{Key: &c.taint, Value: new("1"), Effect: ekstypes.TaintEffectNoSchedule},
+				}
+			}
+			w.LiveOnce(t, w.Launch("pool", "g5.xlarge"))
+
+			w.pod(c.pod)
+			verdict := w.nearest()
+			testbed.Equal(t, "verdict", c.want, outline(verdict))
+			testbed.Contains(t, asJSON(verdict), c.says)
+			testbed.Equal(t, "advises learning", false, strings.Contains(asJSON(verdict), "--learn"))
 		})
 	}
 }
