@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"nodemeta/internal/autoscaler"
 	"nodemeta/internal/forecast"
-	"nodemeta/internal/hintset"
 	"nodemeta/internal/hinttag"
 	"nodemeta/internal/rules"
 	"nodemeta/shared/finding"
@@ -119,13 +117,12 @@ func (a *assessment) faults(findings []finding.Finding) []Cause {
 
 // kindOf is the kind of cause that a fact gives, if it gives one.
 func (a *assessment) kindOf(f Fact) (kind Kind, matters bool) {
-	inAPI := slices.ContainsFunc(autoscaler.APITaints(a.NodeGroup), func(t fleet.Taint) bool { return t.Key == f.Key })
 	switch {
 	case f.Match == Unknown:
 		return NotKnown, true
 	case f.Match != Wrong:
 		return "", false
-	case f.family == hinttag.Taint && inAPI && hintset.BootTaints.Match(f.Key):
+	case f.family == hinttag.Taint && a.lostOnceReady(f):
 		return StartupTaint, true
 	case f.family == hinttag.Taint:
 		return WrongTaint, true

@@ -25,7 +25,7 @@ func (f *fix) String() string {
 // hintsFix is one fix for all the wrong facts of a group, since one apply writes all its hints.
 func (a *assessment) hintsFix(wrong []Fact) string {
 	var theirs fleet.Tags
-	var blocked, unhintable []Fact
+	var blocked, unadvertised, unhintable []Fact
 	needsApply := false
 	for _, f := range wrong {
 		key := f.hintKey()
@@ -40,6 +40,8 @@ func (a *assessment) hintsFix(wrong []Fact) string {
 		case isTheirs:
 			theirs = append(theirs, tag)
 			needsApply = needsApply || f.Real != nil
+		case slices.Contains(a.hints.MissingDevices, f.Key):
+			unadvertised = append(unadvertised, f)
 		default:
 			unhintable = append(unhintable, f)
 		}
@@ -57,6 +59,10 @@ func (a *assessment) hintsFix(wrong []Fact) string {
 	if needsApply || len(blocked) > 0 {
 		a.addOptIn(&steps)
 		steps.add("Write the hints, or deploy the stack, which keeps them right.", a.applyCommand())
+	}
+	if len(unadvertised) > 0 {
+		steps.add("The group's Nodes did not advertise " + finding.Quote(keysIn(unadvertised)...) + ". Install the " +
+			"driver and the device plugin. Once a Node has the device, let nodemeta learn again.")
 	}
 	if len(unhintable) > 0 {
 		steps.add("No hint can mend " + finding.Quote(keysIn(unhintable)...) + ". Give the group instance types " +

@@ -63,7 +63,7 @@ func (a *assessment) matchTaint(f Fact, onReal, onImagined []fleet.Taint) Match 
 	// A tag holds one effect, so the strictest is the best that a hint can do.
 	hasStrictestEffect := includes(onReal, inForce) && strictest(inForce) == strictest(onReal)
 	switch {
-	case hintset.BootTaints.Match(f.Key):
+	case hintset.BootTaints.Match(f.Key), a.lostOnceReady(f):
 		return a.matchBootTaint(inForce)
 	case len(onReal) == 0 && a.unsettled(f):
 		return Unknown
@@ -75,6 +75,12 @@ func (a *assessment) matchTaint(f Fact, onReal, onImagined []fleet.Taint) Match 
 		return Minor
 	}
 	return Wrong
+}
+
+// lostOnceReady reports whether the autoscaler reads a taint from EKS that a ready node lacks.
+func (a *assessment) lostOnceReady(f Fact) bool {
+	inAPI := slices.ContainsFunc(autoscaler.APITaints(a.NodeGroup), func(t fleet.Taint) bool { return t.Key == f.Key })
+	return inAPI && f.Real == nil
 }
 
 func (a *assessment) matchBootTaint(inForce []fleet.Taint) Match {
