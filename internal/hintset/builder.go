@@ -23,10 +23,10 @@ type builder struct {
 	observed *observation.Observation // or nil
 	copies   int                      // how many tags are copied from the node group
 
-	hints     map[string]Hint
-	lessons   map[string]lesson
-	withdrawn map[string]bool // the keys that the observed Nodes lack, or differ in
-	set       Set
+	hints       map[string]Hint
+	corrections map[string]correction
+	withdrawn   map[string]bool // the keys that the observed Nodes lack, or differ in
+	set         Set
 }
 
 func (b *builder) add(hint Hint) (added bool) {
@@ -47,10 +47,8 @@ func (b *builder) addStated() {
 		case autoscaler.Unusable(tag.Key, tag.Value) != "":
 			b.set.Unusable = append(b.set.Unusable, tag)
 		case family.IsHint():
-			inAPI := slices.ContainsFunc(
-				autoscaler.APITaints(nodeGroup),
-				func(t fleet.Taint) bool { return t.Key == name },
-			)
+			hasName := func(t fleet.Taint) bool { return t.Key == name }
+			inAPI := slices.ContainsFunc(autoscaler.APITaints(nodeGroup), hasName)
 			b.add(Hint{Tag: tag, Source: forecast.FromTag, Unseen: family == hinttag.Taint && !inAPI})
 		}
 	}
@@ -124,6 +122,6 @@ func (b *builder) settles(unknown forecast.Unknown) bool {
 	}
 	key := unknown.Family.Key(unknown.Key)
 	_, hinted := b.hints[key]
-	_, learned := b.lessons[key]
+	_, learned := b.corrections[key]
 	return hinted || learned || b.givenByOthers(key) || b.policy.Skips(unknown.Family, unknown.Key)
 }

@@ -23,10 +23,8 @@ var neverCopied = glob.List{
 func Copies(nodeGroup fleet.NodeGroup, keys glob.List) (copies []Hint) {
 	for _, key := range slices.Sorted(maps.Keys(nodeGroup.Tags)) {
 		if keys.Match(key) && !neverCopied.Match(strings.ToLower(key)) {
-			copies = append(
-				copies,
-				Hint{Tag: fleet.Tag{Key: key, Value: nodeGroup.Tags[key]}, Source: forecast.FromTag},
-			)
+			tag := fleet.Tag{Key: key, Value: nodeGroup.Tags[key]}
+			copies = append(copies, Hint{Tag: tag, Source: forecast.FromTag})
 		}
 	}
 	return copies

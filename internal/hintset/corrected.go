@@ -23,7 +23,7 @@ func (b *builder) corrected() forecast.Node {
 			correct(&node, hint)
 		}
 	}
-	for key, l := range b.lessons {
+	for key, l := range b.corrections {
 		if l.absent {
 			remove(&node, key)
 		}

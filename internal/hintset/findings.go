@@ -74,15 +74,11 @@ func (f *findings) othersHints() {
 
 func (f *findings) stopsTheNode() {
 	refused := slices.Compact(slices.Sorted(slices.Values(f.Node.Refused)))
-	f.addAbout(
-		rules.KubeletLabel,
-		refused,
+	f.addAbout(rules.KubeletLabel, refused,
 		"The kubelet exits when it is given a reserved label, so the next node will never join: "+
 			finding.Quote(refused...)+".",
 		"Take them out of the labels and the user data. To have one all the same, "+
-			"enable nodelabel and declare it as the tag "+
-			fleet.DeclaredLabel+"KEY.",
-	)
+			"enable nodelabel and declare it as the tag "+fleet.DeclaredLabel+"KEY.")
 
 	var keys, problems, fixes []string
 	for _, fatal := range f.Node.Fatal {
@@ -126,16 +122,18 @@ func (f *findings) unknownUserData() {
 	message := "The user data sets these labels or taints in a way that cannot be known before boot, so they get no " +
 		"hint: " + finding.Quote(keys...) + "."
 	if f.Node.Unreadable != nil {
-		message = fmt.Sprintf(
-			"The user data cannot be read (%v), so its labels and taints get no hint.",
-			f.Node.Unreadable,
-		)
+		message = fmt.Sprintf("The user data cannot be read (%v), so its labels and taints get no hint.",
+			f.Node.Unreadable)
 	}
 	if len(f.unknownKeys(forecast.AtBoot, hinttag.Taint)) > 0 {
 		message += " With a taint unknown, the group may wake for a pod that cannot run there, which costs a node."
 	}
 	fix := "If pods select or tolerate them, " + turnLearningOn + ", or state the values in the user data or as " +
 		hinttag.Prefix + " tags. Otherwise list them in SkipLabels or SkipTaints."
+	if slices.Contains(f.unknownKeys(forecast.AtBoot, hinttag.Taint), forecast.AnyKey) {
+		fix += " Learning adds no taint whose key is unknown, so state any such taint as a tag. " +
+			"Then mute this rule."
+	}
 
 	for _, machine := range f.group.Machines {
 		if machine.TemplateGap.Deleted() {
@@ -210,8 +208,7 @@ func (f *findings) devices() {
 		"The instances have Neuron devices, but the AMI has no driver for them, so "+finding.Quote(f.NoDriver...)+
 			" get no hint. With a hint and no device plugin, one pod would take the group to its maximum.",
 		"Use the AMI type AL2023_x86_64_NEURON. If you install the driver yourself, "+turnLearningOn+
-			", or state the amounts as "+
-			hinttag.ResourcePrefix+" tags.")
+			", or state the amounts as "+hinttag.ResourcePrefix+" tags.")
 
 	f.addAbout(rules.DeviceMissing, f.MissingDevices,
 		"The group's Nodes did not advertise "+finding.Quote(f.MissingDevices...)+

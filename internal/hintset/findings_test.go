@@ -63,6 +63,12 @@ func TestWhatOnlyANodeKnowsAsksForLearningAndIsSettledByIt(t *testing.T) {
 	}
 }
 
+func TestTheFixSaysWhatLearningCannotSettle(t *testing.T) {
+	group := managed("CUSTOM", boots(userdata.Node{UnknownTaints: []string{"*"}}))
+	tainted := observation.Observation{Taints: map[string]observation.Seen{"t": {Value: "1:NoSchedule"}}}
+	testbed.Contains(t, onlyFinding(t, findingsAfter(group, &tainted)).Fix, "adds no taint whose key is unknown")
+}
+
 func TestAFindingSaysWhatWasLearned(t *testing.T) {
 	for rule, group := range map[string]blueprint.Group{
 		"startup-taint":  apiTaints(fleet.Taint{Key: "booting", Value: "true", Effect: fleet.NoSchedule}),

@@ -72,7 +72,7 @@ func For(node forecast.Node, group blueprint.Group, tags ledger.State, policy Po
 
 func (b *builder) build() Set {
 	node := b.node
-	b.hints, b.lessons, b.withdrawn = map[string]Hint{}, map[string]lesson{}, map[string]bool{}
+	b.hints, b.corrections, b.withdrawn = map[string]Hint{}, map[string]correction{}, map[string]bool{}
 	b.set.Sightings = map[string]Sighting{}
 	b.addStated()
 	for key, label := range node.Labels {

@@ -72,10 +72,8 @@ func short(set hintset.Set) values {
 
 func summaries(findings []finding.Finding) (all []string) {
 	for _, f := range findings {
-		all = append(
-			all,
-			strings.TrimSpace(f.Rule+" "+strings.ReplaceAll(strings.Join(f.Keys, ","), hinttag.Prefix, "")),
-		)
+		keys := strings.ReplaceAll(strings.Join(f.Keys, ","), hinttag.Prefix, "")
+		all = append(all, strings.TrimSpace(f.Rule+" "+keys))
 	}
 	return all
 }
@@ -115,13 +113,9 @@ func TestLabels(t *testing.T) {
 			want:     values{"label/a": "tag", "label/b": "api", "label/c": "declared", "label/d": "boot"},
 		},
 		"only what all templates agree on": {
-			group: managed(
-				"CUSTOM",
-				boots(
-					userdata.Node{Labels: values{"a": "1", "b": "1"}},
-				),
-				boots(userdata.Node{Labels: values{"a": "1", "b": "2"}}),
-			),
+			group: managed("CUSTOM",
+				boots(userdata.Node{Labels: values{"a": "1", "b": "1"}}),
+				boots(userdata.Node{Labels: values{"a": "1", "b": "2"}})),
 			want: values{"label/a": "1"}, findings: []string{"userdata-unknown b"},
 		},
 		"a tag settles an unknown label": {
@@ -136,10 +130,7 @@ func TestLabels(t *testing.T) {
 			want:  values{"label/a": "1"}, findings: []string{"userdata-unknown t"},
 		},
 		"unreadable user data": {
-			group: managed(
-				"CUSTOM",
-				blueprint.Machine{BootError: errors.New("bad")},
-			),
+			group:    managed("CUSTOM", blueprint.Machine{BootError: errors.New("bad")}),
 			findings: []string{"userdata-unknown *"},
 		},
 		"a malformed value": {
@@ -147,10 +138,7 @@ func TestLabels(t *testing.T) {
 			want:  values{"label/a": "1."}, findings: []string{"userdata-fatal a"},
 		},
 		"a call that sets nothing": {
-			group: managed(
-				"CUSTOM",
-				boots(userdata.Node{IgnoredBootstrap: true}),
-			),
+			group:    managed("CUSTOM", boots(userdata.Node{IgnoredBootstrap: true})),
 			findings: []string{"userdata-ignored"},
 		},
 	})
@@ -238,10 +226,8 @@ func TestStorage(t *testing.T) {
 			findings: unknown,
 		},
 		"stated reservations": {
-			group: reserving(
-				userdata.Reserved{Kube: "3Gi", System: "1Gi", Eviction: "2Gi"},
-			),
-			want: values{storage: "14208Mi"},
+			group: reserving(userdata.Reserved{Kube: "3Gi", System: "1Gi", Eviction: "2Gi"}),
+			want:  values{storage: "14208Mi"},
 		},
 		"a reservation that is computed": {group: reserving(userdata.Reserved{Unknown: true}), findings: unknown},
 		"more reserved than there is":    {group: reserving(userdata.Reserved{Kube: "9Ei"})},

@@ -20,8 +20,8 @@ import (
 // The digest covers the key, the instance types and what the configuration said about the key, so a change of
 // configuration forgets just what it outdates.
 
-// lesson is what Nodes have taught about one hint: its value, or that they lack it.
-type lesson struct {
+// correction is what Nodes have taught about one hint: its value, or that they lack it.
+type correction struct {
 	value  string
 	absent bool
 }
@@ -51,15 +51,15 @@ func (b *builder) applyLearned() {
 	if !sourceMissing && describes(b.observed, b.group) {
 		b.observe()
 	}
-	b.fitLessons()
+	b.fitCorrections()
 
 	var taught hinttag.Digests
-	b.set.Learned = byImportance(b.lessons)
+	b.set.Learned = byImportance(b.corrections)
 	for _, key := range b.set.Learned {
-		taught = append(taught, b.digest(key, b.lessons[key]))
+		taught = append(taught, b.digest(key, b.corrections[key]))
 		delete(b.hints, key)
-		if l := b.lessons[key]; !l.absent {
-			tag := fleet.Tag{Key: key, Value: l.value}
+		if c := b.corrections[key]; !c.absent {
+			tag := fleet.Tag{Key: key, Value: c.value}
 			b.hints[key] = Hint{Tag: tag, Source: forecast.FromNode, Unseen: hinttag.FamilyOf(key) == hinttag.Taint}
 		}
 	}
@@ -70,13 +70,13 @@ func (b *builder) applyLearned() {
 }
 
 // digest tells an absence from a value, so that a hint which was lost or never written is not taken for withdrawn.
-func (b *builder) digest(key string, l lesson) string {
+func (b *builder) digest(key string, c correction) string {
 	parts := []string{key, strings.Join(b.group.TypeNames, ","), b.configured(key)}
 	// The Nodes of a group in one zone cannot show which of their labels belong to that zone.
 	if zones := b.group.ASG.Zones; len(zones) == 1 && hinttag.FamilyOf(key) == hinttag.Label {
 		parts = append(parts, zones[0])
 	}
-	if l.absent {
+	if c.absent {
 		parts = append(parts, "absent")
 	}
 	return hinttag.Digest(parts...)
@@ -104,8 +104,8 @@ func (b *builder) computedAtBoot(family hinttag.Family, name string) bool {
 	return slices.Contains(b.node.Unknown, forecast.Unknown{Family: family, Key: name, Cause: forecast.AtBoot})
 }
 
-// teachable is false where a hint tag on the node group, someone else's tag or a skip list has the last word.
-func (b *builder) teachable(key string) bool {
+// mayLearn is false where a hint tag on the node group, someone else's tag or a skip list has the last word.
+func (b *builder) mayLearn(key string) bool {
 	family, name := hinttag.Split(key)
 	_, theirs := b.tags.Others.Get(key)
 	fits := utf8.RuneCountInString(key) <= fleet.MaxKeyLength
@@ -113,9 +113,9 @@ func (b *builder) teachable(key string) bool {
 	return family.IsHint() && family != hinttag.Option && fits && !theirs && !stated && !b.policy.Skips(family, name)
 }
 
-// inPlay lists the keys that the group may have learned about: all that are hinted or wanted, and those that only
-// a Node can show to be absent.
-func (b *builder) inPlay() []string {
+// learnableKeys lists the keys that the group may have learned about: all that are hinted or wanted, and those that
+// only a Node can show to be absent.
+func (b *builder) learnableKeys() []string {
 	keys := slices.AppendSeq(b.tags.Ours.Keys(), maps.Keys(b.hints))
 	keys = append(keys, hinttag.Resource.Key(forecast.NvidiaGPU))
 	for _, unknown := range b.node.Unknown {
@@ -124,25 +124,25 @@ func (b *builder) inPlay() []string {
 		}
 	}
 	slices.Sort(keys)
-	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return !b.teachable(key) })
+	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return !b.mayLearn(key) })
 }
 
 func (b *builder) recall(digests hinttag.Digests) {
-	for _, key := range b.inPlay() {
+	for _, key := range b.learnableKeys() {
 		tag, hinted := b.tags.Ours.Get(key)
-		value, absence := lesson{value: tag.Value}, lesson{absent: true}
+		value, absence := correction{value: tag.Value}, correction{absent: true}
 		switch {
 		case slices.Contains(digests, b.digest(key, absence)):
-			b.lessons[key] = absence
+			b.corrections[key] = absence
 		case hinted && slices.Contains(digests, b.digest(key, value)):
-			b.lessons[key] = value
+			b.corrections[key] = value
 		}
 	}
 }
 
-// fitLessons gives up the learned hints that have no room, the least important first. The forecast's hints, those
+// fitCorrections gives up the learned hints that have no room, the least important first. The forecast's hints, those
 // that are kept and the copied tags keep theirs.
-func (b *builder) fitLessons() {
+func (b *builder) fitCorrections() {
 	const ledgerAndNote = 2
 	room := ledger.Fill - ledgerAndNote - len(b.hints) - b.copies
 	for _, tag := range b.tags.Others {
@@ -158,20 +158,20 @@ func (b *builder) fitLessons() {
 	if b.hidesKeys(forecast.AtBoot) {
 		room-- // for the other note
 	}
-	for key, l := range b.lessons {
-		if _, hinted := b.hints[key]; hinted && l.absent {
+	for key, c := range b.corrections {
+		if _, hinted := b.hints[key]; hinted && c.absent {
 			room++
 		}
 	}
 	if room < 0 && !b.withdrawsTaintOrResource() { // not even the note fits
-		clear(b.lessons)
+		clear(b.corrections)
 	}
-	for i, key := range byImportance(b.lessons) {
+	for i, key := range byImportance(b.corrections) {
 		_, replaces := b.hints[key]
-		needsRoom := !replaces && !b.keeps(key) && !b.lessons[key].absent
+		needsRoom := !replaces && !b.keeps(key) && !b.corrections[key].absent
 		switch {
 		case i >= hinttag.MaxDigests, needsRoom && room <= 0:
-			delete(b.lessons, key)
+			delete(b.corrections, key)
 		case needsRoom:
 			room--
 		}
@@ -181,8 +181,8 @@ func (b *builder) fitLessons() {
 // withdrawsTaintOrResource reports whether the note can have the place of a hint that it takes off. Those hints get
 // room before any label does, and a false one can add nodes without end.
 func (b *builder) withdrawsTaintOrResource() bool {
-	for key, l := range b.lessons {
-		if _, hinted := b.hints[key]; hinted && l.absent && hinttag.FamilyOf(key) != hinttag.Label {
+	for key, c := range b.corrections {
+		if _, hinted := b.hints[key]; hinted && c.absent && hinttag.FamilyOf(key) != hinttag.Label {
 			return true
 		}
 	}
@@ -191,7 +191,7 @@ func (b *builder) withdrawsTaintOrResource() bool {
 
 // byImportance orders keys as the ledger does, but a node's size comes first among its resources, and the rest of
 // those last: a node may advertise any number of them.
-func byImportance(lessons map[string]lesson) []string {
+func byImportance(corrections map[string]correction) []string {
 	rank := func(key string) hinttag.Family {
 		family, name := hinttag.Split(key)
 		if family == hinttag.Resource && name != forecast.Storage && !slices.Contains(observation.Sized, name) {
@@ -199,16 +199,16 @@ func byImportance(lessons map[string]lesson) []string {
 		}
 		return family
 	}
-	return slices.SortedFunc(maps.Keys(lessons), func(x, y string) int {
+	return slices.SortedFunc(maps.Keys(corrections), func(x, y string) int {
 		return cmp.Or(cmp.Compare(rank(x), rank(y)), cmp.Compare(x, y))
 	})
 }
 
 // missingDevices lists the devices that the machines have, and that their Nodes did not advertise.
 func (b *builder) missingDevices() (names []string) {
-	for _, key := range byImportance(b.lessons) {
+	for _, key := range byImportance(b.corrections) {
 		family, name := hinttag.Split(key)
-		if family == hinttag.Resource && b.lessons[key].absent && b.expectsDevice(name) {
+		if family == hinttag.Resource && b.corrections[key].absent && b.expectsDevice(name) {
 			names = append(names, name)
 		}
 	}

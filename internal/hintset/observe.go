@@ -37,9 +37,9 @@ func describes(o *observation.Observation, group blueprint.Group) bool {
 	return slices.Equal(slices.Compact(templates), o.Templates)
 }
 
-// observe turns the observation into lessons. Where the Nodes do not agree, what the group has stays as it is.
+// observe turns the observation into corrections. Where the Nodes do not agree, what the group has stays as it is.
 func (b *builder) observe() {
-	keys := b.inPlay()
+	keys := b.learnableKeys()
 	for _, name := range b.observed.Selected {
 		keys = append(keys, hinttag.Label.Key(name))
 	}
@@ -50,7 +50,7 @@ func (b *builder) observe() {
 	imagined := autoscaler.Imagine(b.withoutHints(), autoscaler.Setup{NoDescribeNodegroup: true})
 	for _, key := range slices.Compact(keys) {
 		// nodelabel may not have reached the Nodes yet, and will give them what is declared.
-		if !b.teachable(key) || b.hints[key].Source == forecast.FromDeclaration {
+		if !b.mayLearn(key) || b.hints[key].Source == forecast.FromDeclaration {
 			continue
 		}
 		switch family, name := hinttag.Split(key); family {
@@ -72,11 +72,11 @@ func (b *builder) withoutHints() blueprint.Group {
 
 // learn notes what the Nodes have. Where that is what the forecast says, there is nothing to remember.
 func (b *builder) learn(key, value, node string) {
-	b.lessons[key] = lesson{value: value}
+	b.corrections[key] = correction{value: value}
 	if hint, hinted := b.hints[key]; hinted && hint.Value == value {
-		delete(b.lessons, key)
+		delete(b.corrections, key)
 	}
-	b.sight(key, node)
+	b.noteSighting(key, node)
 }
 
 // withdraw notes that no Node has the key. That is remembered only where the key would otherwise come back,
@@ -87,15 +87,17 @@ func (b *builder) withdraw(key string) {
 	}
 	family, name := hinttag.Split(key)
 	_, hinted := b.hints[key]
-	delete(b.lessons, key)
-	if hinted || b.computedAtBoot(family, name) || family == hinttag.Resource && b.expectsDevice(name) {
-		b.lessons[key] = lesson{absent: true}
+	delete(b.corrections, key)
+	isMissingDevice := family == hinttag.Resource && b.expectsDevice(name)
+	if hinted || b.computedAtBoot(family, name) || isMissingDevice {
+		b.corrections[key] = correction{absent: true}
 	}
 	b.withdrawn[key] = true
-	b.sight(key, "")
+	b.noteSighting(key, "")
 }
 
-func (b *builder) sight(key, node string) {
+// noteSighting records on which Node a key was seen, and what the forecast was, for the plan to show.
+func (b *builder) noteSighting(key, node string) {
 	sighting := Sighting{Node: cmp.Or(node, b.observed.Node)}
 	if hint, hinted := b.hints[key]; hinted {
 		sighting.Forecast = &hint.Value
@@ -107,7 +109,7 @@ func (b *builder) observeLabel(key, name string, imagined autoscaler.Node) {
 	seen, present := b.observed.Labels[name]
 	_, assumed := imagined.Labels[name]
 	_, hinted := b.hints[key]
-	_, learned := b.lessons[key]
+	_, learned := b.corrections[key]
 	matters := hinted || learned || b.node.MayHave(hinttag.Label, name) || slices.Contains(b.observed.Selected, name)
 	wellFormed := keyrules.KeySyntax(name) == nil && keyrules.ValueSyntax(seen.Value) == nil
 	switch {
@@ -115,7 +117,7 @@ func (b *builder) observeLabel(key, name string, imagined autoscaler.Node) {
 	case !present:
 		b.withdraw(key)
 	case seen.Agreement == observation.Varied:
-		delete(b.lessons, key)
+		delete(b.corrections, key)
 		b.withdrawn[key] = true
 	case seen.Agreement != observation.Agreed || !wellFormed:
 	case assumed && !hinted && imagined.Labels[name] == seen.Value: // the autoscaler knows it already
@@ -133,8 +135,8 @@ func (b *builder) observeTaint(key, name string) {
 		b.withdraw(key)
 	case seen.Agreement != observation.Agreed || autoscaler.Unusable(key, seen.Value) != "":
 	case hinted: // it is there after all
-		delete(b.lessons, key)
-		b.sight(key, "")
+		delete(b.corrections, key)
+		b.noteSighting(key, "")
 	case b.node.MayHave(hinttag.Taint, name):
 		b.learn(key, seen.Value, "")
 	}
@@ -162,13 +164,16 @@ func (b *builder) observeResource(key, name string, imagined autoscaler.Node) {
 	assumed, isAssumed := imagined.Resources[name]
 	// Of several instance types, the one that is running may be larger than the next.
 	mayRise := sized || len(b.group.TypeNames) == 1
+	// The smaller of two Nodes may be the odd one. Its amount is better than no hint, but replaces none.
+	trusted := seen.Agreement == observation.Agreed || seen.Agreement == observation.Contested && !hinted
+	countsItself := name == forecast.NvidiaGPU && isAssumed // the autoscaler takes it from the instance type
 	switch {
-	case seen.Agreement != observation.Agreed && (seen.Agreement != observation.Contested || hinted):
-	case name == forecast.NvidiaGPU && isAssumed && amount.Equal(assumed) && (mayRise || !hinted):
-		delete(b.lessons, key)
-		b.sight(key, seen.Node)
-	case name == forecast.NvidiaGPU && isAssumed && !hinted && !mayRise && amount.Cmp(assumed) > 0:
-	case hinted && !mayRise && amount.Cmp(current) >= 0:
+	case !trusted:
+	case countsItself && amount.Equal(assumed) && (mayRise || !hinted): // no hint is needed
+		delete(b.corrections, key)
+		b.noteSighting(key, seen.Node)
+	case !mayRise && hinted && amount.Cmp(current) >= 0:
+	case !mayRise && !hinted && countsItself && amount.Cmp(assumed) > 0:
 	case learned && !differsEnough(name, current, amount):
 	default:
 		b.learn(key, value, seen.Node)
@@ -177,13 +182,13 @@ func (b *builder) observeResource(key, name string, imagined autoscaler.Node) {
 
 // currentAmount is the resource's hint before the observation: the one that was learned, or else the forecast's.
 func (b *builder) currentAmount(key string) (amount resource.Quantity, learned, hinted bool) {
-	l, learned := b.lessons[key]
-	value := l.value
-	if !learned || l.absent {
+	c, learned := b.corrections[key]
+	value := c.value
+	if !learned || c.absent {
 		value, learned = b.hints[key].Value, false
 	}
 	amount, err := resource.ParseQuantity(value)
-	return amount, learned, err == nil && !l.absent
+	return amount, learned, err == nil && !c.absent
 }
 
 // differsEnough keeps a learned amount from following the small differences between the nodes of one type.

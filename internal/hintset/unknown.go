@@ -13,7 +13,7 @@ import (
 // Kept is the source of a hint of ours that stays because nothing shows whether it still holds.
 const Kept forecast.Source = "kept, since its source is unknown"
 
-// keepUnknown keeps each hint of ours that the forecast may only have lost sight of: unknown is not absent.
+// keepUnknown keeps each hint of ours that the forecast may only have lost noteSighting of: unknown is not absent.
 //
 // Where user data leaves even the keys unknown, that alone would keep every hint for ever, also a taint that has
 // been taken off the node group. So such a group gets the note nodemeta:known, which lists the hints that came from

@@ -51,7 +51,7 @@ type candidate struct {
 	nodeGroup fleet.NodeGroup
 	templates []string       // as in an observation
 	members   []fleet.Member // those that the present configuration launched
-	teachers  []teacher
+	nodes     []settledNode
 }
 
 // Observe looks at the Nodes of the groups, which must have been read with their instances.
@@ -63,19 +63,20 @@ func Observe(
 	if len(candidates) == 0 {
 		return observed, readErr
 	}
-	if err := findTeachers(ctx, client, cluster, candidates); err != nil {
+	if err := findSettledNodes(ctx, client, cluster, candidates); err != nil {
 		return observed, errors.Join(readErr, err)
 	}
 	selected, err := selectedLabels(ctx, cluster, candidates)
-	if observed.NoPods = errors.Is(err, ErrNoPods); err != nil && !observed.NoPods {
+	observed.NoPods = errors.Is(err, ErrNoPods)
+	if err != nil && !observed.NoPods {
 		return observed, errors.Join(readErr, err)
 	}
 	for _, c := range candidates {
-		if len(c.teachers) == 0 {
+		if len(c.nodes) == 0 {
 			observed.Unsettled++
 			continue
 		}
-		o := summarise(c.asg, c.nodeGroup, c.teachers)
+		o := summarise(c.asg, c.nodeGroup, c.nodes)
 		o.Templates = c.templates
 		for _, key := range slices.Sorted(maps.Keys(o.Labels)) {
 			if selected[selection{c, key}] || alwaysLearn.Match(key) {
@@ -89,8 +90,8 @@ func Observe(
 	return observed, readErr
 }
 
-// findTeachers goes from each group to its instances, and from an instance to the Node that has its name.
-func findTeachers(ctx context.Context, client *cloud.Client, cluster Cluster, candidates []*candidate) error {
+// findSettledNodes goes from each group to its instances, and from an instance to the Node that has its name.
+func findSettledNodes(ctx context.Context, client *cloud.Client, cluster Cluster, candidates []*candidate) error {
 	var ids, names []string
 	for _, c := range candidates {
 		for _, member := range c.members {
@@ -104,16 +105,16 @@ func findTeachers(ctx context.Context, client *cloud.Client, cluster Cluster, ca
 	for _, id := range ids {
 		names = append(names, kube.NamesOf(instances[id])...)
 	}
-	nodes, now := map[string]*corev1.Node{}, time.Now()
+	byName, now := map[string]*corev1.Node{}, time.Now()
 	err = cluster.EachNode(ctx, names, func(node *corev1.Node) {
 		if settled(node, now) {
-			nodes[node.Name] = essentials(node)
+			byName[node.Name] = essentials(node)
 		}
 	})
 	for _, c := range candidates {
 		for _, member := range c.members {
-			if node := kube.TrustedNode(nodes, instances[member.ID]); node != nil {
-				c.teachers = append(c.teachers, teacher{node, member})
+			if node := kube.TrustedNode(byName, instances[member.ID]); node != nil {
+				c.nodes = append(c.nodes, settledNode{node, member})
 			}
 		}
 	}
@@ -151,8 +152,8 @@ type selection struct {
 func selectedLabels(ctx context.Context, cluster Cluster, candidates []*candidate) (map[selection]bool, error) {
 	groupOf := map[string]*candidate{}
 	for _, c := range candidates {
-		for _, t := range c.teachers {
-			groupOf[t.node.Name] = c
+		for _, n := range c.nodes {
+			groupOf[n.node.Name] = c
 		}
 	}
 	selected := map[selection]bool{}

@@ -20,33 +20,33 @@ import (
 // maxKeys bounds each part of an observation, since a node may give itself any number of labels and resources.
 const maxKeys = 200
 
-// teacher is a settled Node, with what AWS says of its instance.
-type teacher struct {
+// settledNode is a Node that may teach, with what AWS says of its instance.
+type settledNode struct {
 	node   *corev1.Node
 	member fleet.Member
 }
 
-// summarise sums up the teachers of one group. It makes no call.
-func summarise(asg fleet.Group, nodeGroup fleet.NodeGroup, teachers []teacher) *observation.Observation {
+// summarise sums up the Nodes of one group. It makes no call.
+func summarise(asg fleet.Group, nodeGroup fleet.NodeGroup, nodes []settledNode) *observation.Observation {
 	o := &observation.Observation{
 		Version: observation.Version, Group: asg.Name, Basis: observation.BasisOf(asg, nodeGroup),
-		Node: teachers[0].node.Name,
+		Node: nodes[0].node.Name,
 	}
 	types := listedTypes(asg, nodeGroup)
-	o.Labels = agree(o, teachers, func(node *corev1.Node) map[string]string { return node.Labels })
-	severalZones := len(asg.Zones) != 1 || teachers[0].member.Zone != asg.Zones[0] // the group may have moved
+	o.Labels = agree(o, nodes, func(node *corev1.Node) map[string]string { return node.Labels })
+	severalZones := len(asg.Zones) != 1 || nodes[0].member.Zone != asg.Zones[0] // the group may have moved
 	for key := range o.Labels {
-		if particular(key, teachers, severalZones, len(types) > 1 || asg.ByAttributes) {
+		if particular(key, nodes, severalZones, len(types) > 1 || asg.ByAttributes) {
 			o.Labels[key] = observation.Seen{Agreement: observation.Varied}
 		}
 	}
-	o.Taints = agree(o, teachers, strictestTaints)
+	o.Taints = agree(o, nodes, strictestTaints)
 
-	o.SizedType = teachers[0].member.InstanceType
+	o.SizedType = nodes[0].member.InstanceType
 	if len(types) > 0 {
 		o.SizedType = types[0]
 	}
-	o.Resources = leastAmounts(o, teachers)
+	o.Resources = leastAmounts(o, nodes)
 	return o
 }
 
@@ -64,14 +64,14 @@ func commonest(o *observation.Observation, nodesWith map[string]int) []string {
 	return keys
 }
 
-// agree compares the labels, or the taints, of the teachers.
+// agree compares the labels, or the taints, of the Nodes.
 func agree(
-	o *observation.Observation, teachers []teacher, valuesOf func(*corev1.Node) map[string]string,
+	o *observation.Observation, nodes []settledNode, valuesOf func(*corev1.Node) map[string]string,
 ) map[string]observation.Seen {
 	type entry struct{ key, value string }
 	nodesWith, nodesWithValue := map[string]int{}, map[entry]int{}
-	for _, t := range teachers {
-		for key, value := range valuesOf(t.node) {
+	for _, n := range nodes {
+		for key, value := range valuesOf(n.node) {
 			nodesWith[key]++
 			nodesWithValue[entry{key, value}]++
 		}
@@ -84,8 +84,8 @@ func agree(
 	}
 	seen := map[string]observation.Seen{}
 	for _, key := range commonest(o, nodesWith) {
-		largestCamp := max(nodesWithValue[usual[key]], len(teachers)-nodesWith[key])
-		switch len(teachers) - largestCamp {
+		mostAlike := max(nodesWithValue[usual[key]], len(nodes)-nodesWith[key])
+		switch len(nodes) - mostAlike {
 		case 0:
 			seen[key] = observation.Seen{Value: usual[key].value}
 		case 1:
@@ -118,12 +118,15 @@ var (
 	ofOneType = glob.List{"*/instance-type"}
 )
 
-// particular reports whether a label would be wrong on the group's next node, even if all teachers agree on it.
-func particular(key string, teachers []teacher, severalZones, severalTypes bool) bool {
-	if ofOneNode.Match(key) || severalZones && ofOneZone.Match(key) || severalTypes && ofOneType.Match(key) {
+// particular reports whether a label would be wrong on the group's next node, even if all Nodes agree on it.
+func particular(key string, nodes []settledNode, severalZones, severalTypes bool) bool {
+	variesByZone := severalZones && ofOneZone.Match(key)
+	variesByType := severalTypes && ofOneType.Match(key)
+	if ofOneNode.Match(key) || variesByZone || variesByType {
 		return true
 	}
-	first := teachers[0]
+	// A label of any other name gives itself away by holding the Node's name, address, zone or type.
+	first := nodes[0]
 	host, _, _ := strings.Cut(first.node.Name, ".")
 	address := strings.ReplaceAll(strings.TrimPrefix(host, "ip-"), "-", ".")
 	marks := []string{first.member.ID, host, address}
@@ -138,12 +141,12 @@ func particular(key string, teachers []teacher, severalZones, severalTypes bool)
 	})
 }
 
-// leastAmounts gives the least of each resource that the teachers leave to pods.
-func leastAmounts(o *observation.Observation, teachers []teacher) map[string]observation.Seen {
+// leastAmounts gives the least of each resource that the Nodes leave to pods.
+func leastAmounts(o *observation.Observation, nodes []settledNode) map[string]observation.Seen {
 	nodesWith, byType := map[string]int{}, map[string][]*corev1.Node{}
-	for _, t := range teachers {
-		byType[t.member.InstanceType] = append(byType[t.member.InstanceType], t.node)
-		for name, amount := range t.node.Status.Allocatable {
+	for _, n := range nodes {
+		byType[n.member.InstanceType] = append(byType[n.member.InstanceType], n.node)
+		for name, amount := range n.node.Status.Allocatable {
 			if amount.Sign() > 0 && !strings.HasPrefix(string(name), corev1.ResourceAttachableVolumesPrefix) {
 				nodesWith[string(name)]++
 			}
