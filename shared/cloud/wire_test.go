@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"nodemeta/internal/testbed"
 	"nodemeta/shared/cloud"
@@ -78,6 +79,15 @@ func TestWhatAWellFormedReplyLeavesOut(t *testing.T) {
 	}
 }
 
+// ticking moves the test's clock whenever someone waits on it. The SDK's rate limiter can round its last wait down
+// to zero, and would then spin for ever on a clock that moves only while all goroutines sleep.
+type ticking struct{ context.Context }
+
+func (c ticking) Done() <-chan struct{} {
+	time.Sleep(time.Microsecond)
+	return c.Context.Done()
+}
+
 func TestAttemptsForOneCall(t *testing.T) {
 	for code, want := range map[string]struct{ status, attempts int }{
 		"Throttling":      {http.StatusBadRequest, 6},
@@ -89,7 +99,7 @@ func TestAttemptsForOneCall(t *testing.T) {
 			_, err := answering(func() (int, string) {
 				attempts++
 				return want.status, "<ErrorResponse><Error><Code>" + code + "</Code></Error></ErrorResponse>"
-			}).AllGroups(t.Context())
+			}).AllGroups(ticking{t.Context()})
 			testbed.Equal(t, "attempts", want.attempts, attempts)
 			testbed.Contains(t, fmt.Sprint(err), code)
 		})
