@@ -149,6 +149,7 @@ func TestSamLocalOnTheSampleAccount(t *testing.T) {
 			"AWS_ENDPOINT_URL=http://127.0.0.1:1",
 			"NODEMETA_DRY_RUN=",
 			"NODEMETA_QUEUE_URL=Queue",
+			"NODEMETA_PROPAGATE_QUEUE_URL=PropagateQueue",
 			"NODEMETA_TABLE=FindingsTable",
 		}
 		for name, value := range variables {
@@ -161,7 +162,8 @@ func TestSamLocalOnTheSampleAccount(t *testing.T) {
 			invoke(testbed.SampleEvent(sample))
 		}
 		testbed.Equal(t, name+": a second sweep of a dry run", swept, invoke(testbed.SampleEvent(name+"-schedule")))
-		if len(swept.Changes)+len(swept.Findings) == 0 {
+		onlyLogs := name == "learn" // with no queue to propagate, its observations change nothing
+		if shown := len(swept.Changes) + len(swept.Findings); shown == 0 && !onlyLogs {
 			t.Errorf("%s has nothing to show", name)
 		}
 	}
