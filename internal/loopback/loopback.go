@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -17,8 +18,21 @@ const (
 	Account = "123456789012"
 )
 
-// Address is a port that is free now.
+// given holds the addresses that Address has handed out.
+var given sync.Map
+
+// Address is a free port on 127.0.0.1 that no earlier call gave. The system may offer a port again before the server
+// that it was meant for has started to listen.
 func Address() string {
+	for {
+		address := freeAddress()
+		if _, repeated := given.LoadOrStore(address, true); !repeated {
+			return address
+		}
+	}
+}
+
+func freeAddress() string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		panic(err) // nothing can run without loopback
