@@ -82,3 +82,14 @@ func (g Group) Unsaved() (missing []error) {
 	}
 	return missing
 }
+
+// ListedTypes is empty where the template names the instance type, or where the group picks by attributes.
+func ListedTypes(asg fleet.Group, nodeGroup fleet.NodeGroup) []string {
+	switch {
+	case asg.ByAttributes:
+		return nil
+	case len(nodeGroup.InstanceTypes) > 0:
+		return nodeGroup.InstanceTypes
+	}
+	return asg.InstanceTypes
+}

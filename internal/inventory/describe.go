@@ -125,13 +125,9 @@ func (inv *Inventory) machine(
 
 // typeNames is empty where the group picks its types by attributes, or where a template that would name one is missing.
 func typeNames(group blueprint.Group) []string {
-	switch {
-	case group.ASG.ByAttributes:
-		return nil
-	case len(group.NodeGroup.InstanceTypes) > 0:
-		return group.NodeGroup.InstanceTypes
-	case len(group.ASG.InstanceTypes) > 0:
-		return group.ASG.InstanceTypes
+	listed := blueprint.ListedTypes(group.ASG, group.NodeGroup)
+	if len(listed) > 0 || group.ASG.ByAttributes {
+		return listed
 	}
 	var names []string
 	for _, machine := range group.Machines {

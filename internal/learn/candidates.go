@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"nodemeta/internal/blueprint"
 	"nodemeta/internal/inventory"
 	"nodemeta/internal/observation"
 	"nodemeta/shared/cloud"
@@ -77,22 +78,12 @@ func presentTemplates(ctx context.Context, client *cloud.Client, asg fleet.Group
 }
 
 func (c *candidate) launchedAsNow(member fleet.Member) bool {
-	if types := listedTypes(c.asg, c.nodeGroup); len(types) > 0 && !slices.Contains(types, member.InstanceType) {
+	types := blueprint.ListedTypes(c.asg, c.nodeGroup)
+	if len(types) > 0 && !slices.Contains(types, member.InstanceType) {
 		return false
 	}
 	if c.asg.LaunchConfiguration != "" {
 		return member.LaunchConfiguration == c.asg.LaunchConfiguration
 	}
 	return slices.Contains(c.templates, observation.TemplateID(member.Template.ID, member.Template.Version))
-}
-
-// listedTypes is empty where the template names the instance type, or where the group picks by attributes.
-func listedTypes(asg fleet.Group, nodeGroup fleet.NodeGroup) []string {
-	switch {
-	case asg.ByAttributes:
-		return nil
-	case len(nodeGroup.InstanceTypes) > 0:
-		return nodeGroup.InstanceTypes
-	}
-	return asg.InstanceTypes
 }

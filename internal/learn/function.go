@@ -84,13 +84,8 @@ func (l *Learner) launched(ctx context.Context, names []string) (run.Outcome, er
 
 func (l *Learner) sweep(ctx context.Context, schedule event.Event) (run.Outcome, error) {
 	clusters, listErr := l.cloud.Clusters(ctx)
-	var subjects []queue.Subject
-	for _, cluster := range clusters {
-		if l.settings.LearnsIn(cluster) {
-			subjects = append(subjects, queue.Subject{Kind: queue.Cluster, Cluster: cluster})
-		}
-	}
-	outcome, err := l.queue.SubmitSweep(ctx, schedule, subjects, listErr == nil, l.work)
+	parts := queue.ClusterParts(clusters, l.settings.LearnsIn)
+	outcome, err := l.queue.SubmitSweep(ctx, schedule, parts, listErr == nil, l.work)
 	return outcome, errors.Join(listErr, err)
 }
 

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"nodemeta/internal/blueprint"
 	"nodemeta/internal/hinttag"
 	"nodemeta/internal/observation"
 	"nodemeta/shared/declared"
@@ -32,7 +33,7 @@ func summarise(asg fleet.Group, nodeGroup fleet.NodeGroup, nodes []settledNode) 
 		Version: observation.Version, Group: asg.Name, Basis: observation.BasisOf(asg, nodeGroup),
 		Node: nodes[0].node.Name,
 	}
-	types := listedTypes(asg, nodeGroup)
+	types := blueprint.ListedTypes(asg, nodeGroup)
 	o.Labels = agree(o, nodes, func(node *corev1.Node) map[string]string { return node.Labels })
 	severalZones := len(asg.Zones) != 1 || nodes[0].member.Zone != asg.Zones[0] // the group may have moved
 	for key := range o.Labels {

@@ -82,13 +82,8 @@ func (l *Labeler) subjects(ctx context.Context, e event.Event) (subjects []queue
 
 func (l *Labeler) sweep(ctx context.Context, schedule event.Event) (run.Outcome, error) {
 	clusters, listErr := l.cloud.Clusters(ctx)
-	var subjects []queue.Subject
-	for _, cluster := range clusters {
-		if l.settings.LabelsNodesIn(cluster) {
-			subjects = append(subjects, queue.Subject{Kind: queue.Cluster, Cluster: cluster})
-		}
-	}
-	outcome, err := l.queue.SubmitSweep(ctx, schedule, subjects, listErr == nil, l.work)
+	parts := queue.ClusterParts(clusters, l.settings.LabelsNodesIn)
+	outcome, err := l.queue.SubmitSweep(ctx, schedule, parts, listErr == nil, l.work)
 	return outcome, errors.Join(listErr, err)
 }
 

@@ -16,11 +16,7 @@ import (
 // parts divides the region: each cluster in scope, and then the self-managed groups, which need no list of clusters.
 func (p *Propagator) parts(ctx context.Context) (parts []queue.Subject, err error) {
 	clusters, err := p.cloud.Clusters(ctx)
-	for _, cluster := range clusters {
-		if p.settings.Clusters.Match(cluster) {
-			parts = append(parts, queue.Subject{Kind: queue.Cluster, Cluster: cluster})
-		}
-	}
+	parts = queue.ClusterParts(clusters, p.settings.Clusters.Match)
 	return append(parts, queue.Subject{Kind: queue.SelfManaged}), err
 }
 

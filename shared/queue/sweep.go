@@ -16,6 +16,16 @@ const (
 	sweepSpan = 40 * time.Minute
 )
 
+// ClusterParts gives a sweep one part for each cluster that is in scope.
+func ClusterParts(clusters []string, inScope func(cluster string) bool) (parts []Subject) {
+	for _, cluster := range clusters {
+		if inScope(cluster) {
+			parts = append(parts, Subject{Kind: Cluster, Cluster: cluster})
+		}
+	}
+	return parts
+}
+
 // SubmitSweep submits the parts of a sweep. complete says that they hold every cluster in scope.
 //
 // Their messages are spread over time, so that a live event never waits behind all the work that they make:
